@@ -1,0 +1,1 @@
+# lull-conformance is installed with the library, so it is built even without the tests.
