@@ -1,0 +1,57 @@
+include(cunit.cmake)
+find_package(Threads REQUIRED)
+
+set(LULL_TEST_TIMEOUT 120 CACHE STRING "The seconds that one test program may take")
+
+add_library(lull_harness STATIC harness.c harness_run.c)
+lull_configure(lull_harness)
+target_include_directories(lull_harness PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR})
+target_link_libraries(lull_harness PUBLIC lull ${lull_cunit} Threads::Threads)
+if(WIN32)
+  target_sources(lull_harness PRIVATE harness_windows.c)
+else()
+  target_sources(lull_harness PRIVATE harness_posix.c)
+endif()
+
+# A test that starts itself again as a child must go through the emulator too.
+if(CMAKE_CROSSCOMPILING AND CMAKE_CROSSCOMPILING_EMULATOR)
+  list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "\", \"" words)
+  set(words "\"${words}\", ")
+else()
+  set(words "")
+endif()
+file(CONFIGURE OUTPUT harness_emulator.h CONTENT "#define TEST_EMULATOR_WORDS ${words}NULL\n" @ONLY)
+target_include_directories(lull_harness PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+# Makes the program NAME on the harness, and the CTest test of the same name.
+function(lull_add_test name)
+  add_executable(${name} ${ARGN})
+  lull_configure(${name})
+  target_link_libraries(${name} PRIVATE lull_harness)
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${LULL_TEST_TIMEOUT} SKIP_RETURN_CODE 77)
+endfunction()
+
+# test_libevent_NAME.c is for that backend alone, and test_posix_NAME.c for all but Windows.
+file(GLOB sources CONFIGURE_DEPENDS test_*.c)
+if(NOT LULL_BACKEND STREQUAL "libevent")
+  list(FILTER sources EXCLUDE REGEX "/test_libevent_[^/]*$")
+endif()
+if(WIN32)
+  list(FILTER sources EXCLUDE REGEX "/test_posix_[^/]*$")
+endif()
+foreach(source IN LISTS sources)
+  get_filename_component(name ${source} NAME_WE)
+  lull_add_test(${name} ${source})
+endforeach()
+
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+list(TRANSFORM folders REPLACE "/CMakeLists.txt" "")
+list(REMOVE_ITEM folders conformance) # the top level adds it, since it is installed
+option(LULL_BENCH "Build the benchmarks, which need the peers" OFF)
+if(NOT LULL_BENCH)
+  list(REMOVE_ITEM folders bench)
+endif()
+foreach(folder IN LISTS folders)
+  add_subdirectory(${folder})
+endforeach()
