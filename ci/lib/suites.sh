@@ -1,0 +1,70 @@
+# shellcheck shell=bash disable=SC2154
+# Building, running the suites and counting their results.
+
+# count PASSED FAILED SKIPPED: adds a line to the file that $LULL_TALLY names, if it names one.
+count() {
+    echo "$1 $2 $3" >>"${LULL_TALLY:-/dev/null}"
+}
+
+# total FILE...: the sum of such lines.
+total() {
+    awk '{ p += $1; f += $2; s += $3 } END { printf "%d passed, %d failed, %d skipped\n", p, f, s }' "$@"
+}
+
+# check NAME COMMAND...: runs a command and counts it as one result.
+check() {
+    local name=$1
+    shift
+    if "$@"; then
+        count 1 0 0
+    else
+        say "FAILED: $name"
+        count 0 1 0
+        return 1
+    fi
+}
+
+# build FOLDER CMAKE_ARGUMENT...
+build() {
+    local folder=$1 generator=()
+    shift
+    if have ninja && [ "${OS:-}" != Windows_NT ] && [ ! -e "$folder/CMakeCache.txt" ]; then
+        generator=(-G Ninja)
+    fi
+    cmake -B "$folder" ${generator[@]+"${generator[@]}"} --log-level=WARNING "$@" &&
+        cmake --build "$folder" --config Release --parallel "$jobs" ${build_targets:+--target $build_targets}
+}
+
+# run_tests FOLDER CTEST_ARGUMENT...
+run_tests() {
+    local folder=$1 report=$root/$1/results.xml status=0 all passed skipped
+    shift
+    : >"$report"
+    ctest --test-dir "$folder" -C Release --parallel "$jobs" --timeout 300 --no-tests=error \
+        --output-on-failure --output-junit "$report" "$@" || status=$?
+    all=$(grep -c '<testcase ' "$report") || true
+    passed=$(grep -c '<testcase .* status="run"' "$report") || true
+    # The report also calls a test skipped when its program is missing, which is a failure.
+    skipped=$(grep -c -e '<skipped message="SKIP_' -e ' status="disabled"' "$report") || true
+    count "$passed" $((all - passed - skipped)) "$skipped"
+    return $status
+}
+
+generate_scenarios_here() {
+    "$(command -v python3 || command -v python)" "$root/tests/conformance/generate.py" "$PWD" "$@"
+}
+
+# run_scenarios CLOCK RUNNER...: every target gets the same scenarios, with asyncio's traces.
+run_scenarios() {
+    local clock=$1 seed=1 amount=1000 version folder
+    shift
+    [ "$clock" = virtual ] || seed=1001 amount=50
+    version=$(cat tests/conformance/*.py | cksum | cut -d ' ' -f 1)
+    folder=$cache/scenarios/$clock-$version
+    cached "$folder" generate_scenarios_here $seed $amount >/dev/null
+    # Short names keep a thousand of them within the limit of a Windows command line.
+    (cd "$folder" && "$@" check --clock "$clock" ./*.scenario) | awk -v amount=$amount '
+        { print }
+        $0 ~ "^" amount " passed, 0 failed" { complete = 1 }
+        END { exit !complete }'
+}
