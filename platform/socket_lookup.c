@@ -1,0 +1,37 @@
+/* The system's resolver. It has a file to itself, so that a test can link its own instead. */
+#include "platform/socket_system.h"
+
+#include <string.h>
+
+/* A hosts file may give an address twice. */
+static bool is_among(const lull_address *address, const lull_address *others, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (others[i].family == address->family && others[i].scope == address->scope &&
+            memcmp(others[i].ip, address->ip, sizeof address->ip) == 0)
+            return true;
+    }
+    return false;
+}
+
+int lull__name_lookup(const char *host, lull_address *addresses, size_t capacity, size_t *count)
+{
+    int status = lull__bsd_start();
+    if (status != LULL_OK)
+        return status;
+    const struct addrinfo hints = {.ai_family = AF_UNSPEC, .ai_socktype = SOCK_STREAM};
+    struct addrinfo *list = NULL;
+    int result = getaddrinfo(host, NULL, &hints, &list);
+    if (result != 0)
+        return lull__bsd_lookup_status(result);
+    *count = 0;
+    for (const struct addrinfo *entry = list; entry && *count < capacity; entry = entry->ai_next) {
+        lull__sockaddr raw = lull__sockaddr_empty();
+        lull_address *next = &addresses[*count];
+        memcpy(&raw.as, entry->ai_addr, entry->ai_addrlen);
+        if (lull__sockaddr_to(&raw, next) == LULL_OK && !is_among(next, addresses, *count))
+            ++*count;
+    }
+    freeaddrinfo(list);
+    return *count > 0 ? LULL_OK : LULL_UNKNOWN_NAME;
+}
