@@ -11,6 +11,7 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
+option(LULL_INSTALL "Add the rules that install lull" ${PROJECT_IS_TOP_LEVEL})
 option(LULL_WERROR "Treat warnings as errors" OFF)
 set(LULL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 
@@ -42,6 +43,9 @@ endif()
 include(core/sources.cmake)
 include(platform/sources.cmake)
 include(backends/sources.cmake)
+if(LULL_INSTALL)
+  include(cmake/install.cmake)
+endif()
 
 if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(tests/conformance)
