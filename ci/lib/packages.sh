@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154
-# Getting tools and libraries. Only need_packages changes the system; the rest stays in $cache.
+# Getting tools and libraries. Only need_packages and need_test_tools change the system;
+# the rest stays in $cache.
 
 as_root() {
     if [ "$(id -u)" = 0 ]; then
@@ -30,6 +31,36 @@ need_packages() {
         -o Dpkg::Use-Pty=0 install --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# need_test_tools: installs what the tests need on this system, and sets $options for CMake.
+# shellcheck disable=SC2034
+need_test_tools() {
+    local name
+    options=()
+    case $(uname -s) in
+    Darwin)
+        say "Installing whichever of cmake, pkgconf, cunit and libevent is missing"
+        for name in cmake pkgconf cunit libevent; do
+            brew list "$name" >/dev/null 2>&1 || brew install "$name"
+        done
+        ;;
+    FreeBSD)
+        set -- cmake git pkgconf cunit libevent python3
+        pkg info -e "$@" || { say "Installing $*" && as_root pkg install -y "$@"; }
+        ;;
+    MINGW* | MSYS*)
+        local vcpkg=${VCPKG_ROOT:-${VCPKG_INSTALLATION_ROOT:-}} triplet=x64-windows-static-md
+        [ -n "$vcpkg" ] || die "the tests take CUnit from vcpkg: set VCPKG_ROOT to its folder"
+        say "Installing cunit with vcpkg, if it is missing"
+        "$vcpkg/vcpkg" install "cunit:$triplet"
+        options=(--toolchain "$vcpkg/scripts/buildsystems/vcpkg.cmake" -DVCPKG_TARGET_TRIPLET="$triplet")
+        ;;
+    *)
+        need_packages cmake ninja-build make gcc g++ libc6-dev pkg-config libcunit1-dev libevent-dev \
+            python3 git gdb
+        ;;
+    esac
+}
+
 # cached FOLDER COMMAND...: runs COMMAND in an emptied FOLDER, unless it has succeeded there before.
 # Call it as a plain statement: inside a condition, bash would ignore COMMAND's failing steps.
 cached() {
@@ -41,7 +72,7 @@ cached() {
         [ ! -e "$folder/.complete" ] || exit 0
         rm -rf "$folder"
         mkdir "$folder"
-        cd "$folder"
+        cd "$folder" || exit
         attempt "$@" 9>&-
         [ "$outcome" = 0 ] || exit "$outcome"
         touch "$folder/.complete"

@@ -32,7 +32,7 @@ build() {
         generator=(-G Ninja)
     fi
     cmake -B "$folder" ${generator[@]+"${generator[@]}"} --log-level=WARNING "$@" &&
-        cmake --build "$folder" --config Release --parallel "$jobs" ${build_targets:+--target $build_targets}
+        cmake --build "$folder" --config Release --parallel "$jobs"
 }
 
 # run_tests FOLDER CTEST_ARGUMENT...
@@ -67,4 +67,23 @@ run_scenarios() {
         { print }
         $0 ~ "^" amount " passed, 0 failed" { complete = 1 }
         END { exit !complete }'
+}
+
+# program FOLDER PATH: the absolute path of a program built there, wherever the generator put it.
+program() {
+    local file
+    for file in "$1/$2.exe" "$1/${2%/*}/Release/${2##*/}.exe" "$1/$2"; do
+        [ ! -e "$file" ] || break
+    done
+    echo "$root/$file"
+}
+
+# check_scenarios FOLDER RUNNER...
+check_scenarios() {
+    local conformance clock
+    conformance=$(program "$1" tests/conformance/lull-conformance)
+    shift
+    for clock in virtual real; do
+        check "scenarios on the $clock clock" run_scenarios $clock "$@" "$conformance" || return
+    done
 }
