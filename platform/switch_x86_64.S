@@ -1,0 +1,60 @@
+/* The switch for x86-64 System V, on ELF and Mach-O.
+ *
+ * A context points at r15, r14, r13, r12, rbx, rbp and the address to resume at, in that order.
+ *
+ * This file has no note that claims support for shadow stacks, which a switch would violate. The
+ * linker therefore drops that claim from any program that contains it.
+ */
+#include "platform/assembly.inc"
+
+#ifdef __x86_64__
+
+.macro save register
+    pushq \register
+    .cfi_adjust_cfa_offset 8
+    .cfi_rel_offset \register, 0
+.endm
+
+.macro load register
+    popq \register
+    .cfi_adjust_cfa_offset -8
+    .cfi_restore \register
+.endm
+
+/* void lull__switch(void **save, void *context) */
+begin_function lull__switch
+    movq (%rsp), %rax
+    save %rbp
+    save %rbx
+    save %r12
+    save %r13
+    save %r14
+    save %r15
+    movq %rsp, (%rdi)
+    movq %rsi, %rsp
+    load %r15
+    load %r14
+    load %r13
+    load %r12
+    load %rbx
+    load %rbp
+    /* The processor expects a return to go back to the call just made. Where the other context
+     * stopped at another call, a jump is predicted and a return would not be. */
+    cmpq (%rsp), %rax
+    jne 1f
+    ret
+1:  popq %rax
+    .cfi_adjust_cfa_offset -8
+    .cfi_register %rip, %rax
+    jmp *%rax
+end_function lull__switch
+
+/* Where a new context resumes. An unwinder stops here. */
+begin_function lull__context_start
+    .cfi_undefined %rip
+    movq %r12, %rdi
+    call *%rbx
+    ud2
+end_function lull__context_start
+
+#endif
