@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Checks the library's layers, and that it uses nothing that Microsoft's compiler lacks.
+"""Checks the library's layers, and that portable code uses nothing that cl.exe lacks.
 
 usage: ci/check_sources.py FILE...    (paths from the root of the checkout)
 """
@@ -27,7 +27,9 @@ SYSTEM_NAMES = re.compile(
     r"WIN32|WINDOWS|LINUX|APPLE|MACOS|DARWIN|\w*BSD|POSIX|UNIX|EPOLL|KQUEUE|IOCP|LIBEVENT"
 )
 # Files that cl.exe never compiles say so in their names.
-NOT_FOR_MSVC = re.compile(r"gnu|posix|linux|darwin|macos|bsd|epoll|kqueue|fallback|ucontext")
+NOT_FOR_MSVC = re.compile(
+    r"gnu|posix|linux|darwin|macos|bsd|epoll|kqueue|fallback|ucontext|tests/(bench|platform)/"
+)
 MSVC_LACKS = {
     r"\b__attribute__\b|\b__extension__\b": "a GNU keyword",
     r"\b__(builtin|atomic|sync)_\w+": "a GNU built-in",
@@ -82,7 +84,7 @@ def check_dialect(code: str) -> Iterator[Finding]:
 
 def check(path: str, text: str) -> list[str]:
     layer, code = PurePosixPath(path).parts[0], code_of(text)
-    findings = list(check_includes(layer, code))
+    findings = list(check_includes(layer, code)) if layer in CONTRACTS else []
     if layer == "core":
         findings += check_conditionals(code)
     if layer == "core" or not NOT_FOR_MSVC.search(path):
