@@ -1,0 +1,17 @@
+/* Finds the C++ runtime of a MinGW program, if it has one. */
+#include "platform/system_windows.h"
+
+typedef lull__exceptions *globals_fn(void);
+
+/* A static runtime supplies this. A weak reference does not reach into a DLL. */
+extern globals_fn __cxa_get_globals __attribute__((weak));
+
+lull__exceptions *lull__thread_exceptions(void)
+{
+    globals_fn *globals = __cxa_get_globals;
+    if (!globals)
+        globals = (globals_fn *)lull__find_function(L"libstdc++-6.dll", "__cxa_get_globals");
+    if (!globals)
+        globals = (globals_fn *)lull__find_function(L"libc++.dll", "__cxa_get_globals");
+    return globals ? globals() : NULL;
+}
