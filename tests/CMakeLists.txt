@@ -3,7 +3,7 @@ find_package(Threads REQUIRED)
 
 set(LULL_TEST_TIMEOUT 120 CACHE STRING "The seconds that one test program may take")
 
-add_library(lull_harness STATIC harness.c harness_run.c)
+add_library(lull_harness STATIC actors.c harness.c harness_run.c host_script.c)
 lull_configure(lull_harness)
 target_include_directories(lull_harness PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR})
 target_link_libraries(lull_harness PUBLIC lull ${lull_cunit} Threads::Threads)
@@ -14,7 +14,8 @@ else()
 endif()
 
 # A test that starts itself again as a child must go through the emulator too.
-if(CMAKE_CROSSCOMPILING AND CMAKE_CROSSCOMPILING_EMULATOR)
+# `env` is how a cross build says that its programs run natively.
+if(CMAKE_CROSSCOMPILING AND NOT "${CMAKE_CROSSCOMPILING_EMULATOR}" MATCHES "^(env)?$")
   list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "\", \"" words)
   set(words "\"${words}\", ")
 else()
@@ -44,6 +45,20 @@ foreach(source IN LISTS sources)
   get_filename_component(name ${source} NAME_WE)
   lull_add_test(${name} ${source})
 endforeach()
+
+# A cross build would find the C++ compiler of the wrong machine, so it has to name its own.
+if(NOT CMAKE_CROSSCOMPILING)
+  include(CheckLanguage)
+  check_language(CXX)
+endif()
+if(CMAKE_CXX_COMPILER)
+  enable_language(CXX)
+  lull_add_test(test_exceptions test_exceptions.cpp)
+  target_compile_features(test_exceptions PRIVATE cxx_std_17)
+else()
+  add_test(NAME test_exceptions COMMAND ${CMAKE_COMMAND} -E echo "There is no C++ compiler.")
+  set_tests_properties(test_exceptions PROPERTIES SKIP_REGULAR_EXPRESSION "no C")
+endif()
 
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
 list(TRANSFORM folders REPLACE "/CMakeLists.txt" "")

@@ -1,0 +1,14 @@
+/* One check for each of the ways in which a host learns that a step is needed. */
+#ifndef LULL_TESTS_HOST_SCRIPT_H
+#define LULL_TESTS_HOST_SCRIPT_H
+
+#include "lull.h"
+
+/* Blocks until the host is told, for at most `limit`. If it was, steps and returns true. */
+typedef bool host_turn_fn(void *arg, lull_duration limit);
+
+/* Gives the open run each kind of work in turn, and has the host take turns. The host must be
+ * told of all of it, and be left in peace in between. */
+void check_the_host_is_told(host_turn_fn *turn, void *arg);
+
+#endif
