@@ -1,8 +1,9 @@
-/* What differs between ELF and Mach-O in an assembly file. */
+/* What the assembly files share: the layout of a lull__stack, and ELF's and Mach-O's directives. */
+
+#define STACK_LOW 0
+#define STACK_SIZE 8
 
 #ifdef __APPLE__
-
-#define SYMBOL(name) _##name
 
 .macro begin_function name
     .text
@@ -18,8 +19,6 @@ _\name:
 .endm
 
 #else
-
-#define SYMBOL(name) name
 
 /* Without this note the linker would make the whole program's stack executable. */
 .section .note.GNU-stack, "", %progbits

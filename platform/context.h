@@ -8,6 +8,7 @@
 
 #include "platform/platform.h"
 #include "platform/sanitizers.h"
+#include "platform/valgrind.h"
 
 /* ---- One implementation for each ABI ---- */
 
@@ -30,6 +31,7 @@ static inline void *lull__context_make(lull__stack *stack, size_t skip, void (*e
                                        void *arg)
 {
     lull__sanitizer_make(stack);
+    lull__valgrind_reuse(stack);
     return lull__context_frame(stack, skip, entry, arg);
 }
 

@@ -5,6 +5,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+_Static_assert(offsetof(lull__stack, low) == 0 && offsetof(lull__stack, size) == sizeof(void *),
+               "the switches in assembly read these");
+
 size_t lull__page_size(void)
 {
     return (size_t)sysconf(_SC_PAGESIZE);

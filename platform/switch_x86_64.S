@@ -49,9 +49,25 @@ begin_function lull__switch
     jmp *%rax
 end_function lull__switch
 
-/* Where a new context resumes. An unwinder stops here. */
+/* void *lull__context_frame(lull__stack *stack, size_t skip, void (*entry)(void *), void *arg) */
+begin_function lull__context_frame
+    movl STACK_SIZE(%rdi), %eax
+    addq STACK_LOW(%rdi), %rax
+    subq %rsi, %rax
+    subq $(7 * 8 + 16), %rax /* the 16 keep the stack pointer inside the stack */
+    movq %rcx, 24(%rax)      /* r12 */
+    movq %rdx, 32(%rax)      /* rbx */
+    movq $0, 40(%rax)        /* rbp ends the chain of frames */
+    leaq 1f(%rip), %rdx
+    movq %rdx, 48(%rax)
+    ret
+end_function lull__context_frame
+
+/* Where a new context resumes. An unwinder stops here; it looks one byte before the address. */
 begin_function lull__context_start
     .cfi_undefined %rip
+    nop
+1:
     movq %r12, %rdi
     call *%rbx
     ud2
