@@ -2,8 +2,11 @@
  *
  * epoll's own timeout would be delayed by the thread's timer slack; a timerfd is not. Both it and
  * the eventfd are edge-triggered, so neither is ever read.
+ *
+ * So are descriptors. A direction is registered at its first wait and stays so, which makes later
+ * waits free of system calls. An edge that comes while nobody waits is kept for the next wait.
  */
-#include "backends/edges.h"
+#include "backends/backend.h"
 #include "platform/posix.h"
 
 #include <errno.h>
@@ -20,6 +23,15 @@ struct lull__backend {
     struct epoll_event events[EVENT_BATCH];
 };
 
+/* Each member but the first is a set of directions. */
+typedef struct epoll_watch {
+    lull__watch common;
+    int registered, waiting, missed;
+    /* Where a short read may leave something behind, such as the end of the stream, of which no
+     * further edge will tell. Each wait there registers again, so that the kernel looks afresh. */
+    int doubtful;
+} epoll_watch;
+
 const char *lull_backend_name(void)
 {
     return "epoll";
@@ -32,7 +44,7 @@ size_t lull__backend_size(void)
 
 size_t lull__watch_size(void)
 {
-    return sizeof(lull__edges);
+    return sizeof(epoll_watch);
 }
 
 static int control(const lull__backend *backend, int operation, int descriptor, uint32_t events,
@@ -102,17 +114,22 @@ static int arm(lull__backend *backend, int64_t deadline)
     return LULL_OK;
 }
 
-static void report(lull__edges *edges, uint32_t events, lull__finished *finished)
+static void report(epoll_watch *self, uint32_t events, lull__finished *finished)
 {
     /* A read also stops short at TCP's urgent mark. */
     if (events & (EPOLLRDHUP | EPOLLHUP | EPOLLPRI))
-        edges->doubtful = LULL_READABLE;
+        self->doubtful = LULL_READABLE;
     int directions = 0;
     if (events & (EPOLLIN | EPOLLRDHUP | EPOLLHUP | EPOLLERR))
         directions |= LULL_READABLE;
     if (events & (EPOLLOUT | EPOLLHUP | EPOLLERR))
         directions |= LULL_WRITABLE;
-    lull__edges_report(edges, directions, finished);
+
+    int awaited = directions & self->waiting;
+    self->missed |= directions & ~awaited;
+    self->waiting &= ~awaited;
+    if (awaited)
+        lull__watch_finish(finished, &self->common, awaited);
 }
 
 int lull__backend_wait(lull__backend *backend, int64_t deadline, lull__finished *finished)
@@ -142,24 +159,37 @@ void lull__backend_wake(lull__backend *backend)
     eventfd_write(backend->wake, 1);
 }
 
-static int register_direction(lull__backend *backend, lull__edges *edges, int direction)
+static int register_directions(const lull__backend *backend, epoll_watch *self, int directions)
 {
-    int directions = edges->registered | direction;
     uint32_t events = (directions & LULL_READABLE ? EPOLLIN | EPOLLRDHUP | EPOLLPRI : 0) |
                       (directions & LULL_WRITABLE ? EPOLLOUT : 0);
-    return control(backend, edges->registered ? EPOLL_CTL_MOD : EPOLL_CTL_ADD,
-                   (int)edges->watch.descriptor, events, edges);
+    int status = control(backend, self->registered ? EPOLL_CTL_MOD : EPOLL_CTL_ADD,
+                         (int)self->common.descriptor, events, self);
+    if (status == LULL_OK)
+        self->registered = directions;
+    return status;
 }
 
 int lull__backend_submit(lull__backend *backend, lull__watch *watch, int direction)
 {
-    return lull__edges_submit(backend, watch, direction, register_direction);
+    epoll_watch *self = (epoll_watch *)watch;
+    if (self->missed & direction) {
+        self->missed &= ~direction;
+        return LULL_OK;
+    }
+    if (!(self->registered & direction) || (self->doubtful & direction)) {
+        int status = register_directions(backend, self, self->registered | direction);
+        if (status != LULL_OK)
+            return status;
+    }
+    self->waiting |= direction;
+    return LULL_PENDING;
 }
 
 /* Closing is not enough: a registration lasts while any duplicate is open, even in a child. */
 int lull__backend_detach(lull__backend *backend, lull__watch *watch)
 {
-    if (((lull__edges *)watch)->registered)
+    if (((epoll_watch *)watch)->registered)
         epoll_ctl(backend->epoll, EPOLL_CTL_DEL, (int)watch->descriptor, &(struct epoll_event){0});
     return LULL_OK;
 }

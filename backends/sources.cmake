@@ -25,3 +25,8 @@ elseif(LULL_BACKEND STREQUAL "libevent")
 else()
   target_sources(lull PRIVATE ${CMAKE_CURRENT_LIST_DIR}/${LULL_BACKEND}.c)
 endif()
+
+# Only for testing the backend: Linux has no kqueue of its own.
+if(LULL_BACKEND STREQUAL "kqueue" AND LULL_KQUEUE_PREFIX)
+  include(${PROJECT_SOURCE_DIR}/tests/platform/libkqueue/adapter.cmake)
+endif()

@@ -1,0 +1,31 @@
+# The host's pkg-config would describe the wrong libevent to a cross build.
+if(NOT CMAKE_CROSSCOMPILING)
+  find_package(PkgConfig QUIET)
+  if(PKG_CONFIG_FOUND)
+    pkg_check_modules(LULL_LIBEVENT_HINT QUIET libevent_core)
+  endif()
+endif()
+find_path(LULL_LIBEVENT_INCLUDE_DIR event2/event.h HINTS ${LULL_LIBEVENT_HINT_INCLUDEDIR})
+find_library(LULL_LIBEVENT_LIBRARY event_core HINTS ${LULL_LIBEVENT_HINT_LIBDIR})
+if(NOT LULL_LIBEVENT_INCLUDE_DIR OR NOT LULL_LIBEVENT_LIBRARY)
+  message(FATAL_ERROR "The libevent backend needs libevent 2.1. Install it (libevent-dev on "
+    "Debian), or name its prefix in CMAKE_PREFIX_PATH.")
+endif()
+
+target_sources(lull PRIVATE ${CMAKE_CURRENT_LIST_DIR}/libevent.c)
+target_include_directories(lull SYSTEM PUBLIC $<BUILD_INTERFACE:${LULL_LIBEVENT_INCLUDE_DIR}>)
+target_link_libraries(lull PUBLIC ${LULL_LIBEVENT_LIBRARY})
+get_filename_component(folder ${LULL_LIBEVENT_LIBRARY} DIRECTORY)
+if(NOT folder IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+  list(APPEND lull_system_libraries -L${folder})
+endif()
+list(APPEND lull_system_libraries -levent_core)
+
+if(WIN32)
+  target_sources(lull PRIVATE ${CMAKE_CURRENT_LIST_DIR}/libevent_windows.c)
+  # A static libevent needs these after itself.
+  target_link_libraries(lull PUBLIC ws2_32 iphlpapi)
+  list(APPEND lull_system_libraries -lws2_32 -liphlpapi)
+else()
+  target_sources(lull PRIVATE ${CMAKE_CURRENT_LIST_DIR}/libevent_posix.c)
+endif()
