@@ -12,8 +12,9 @@
 
 /* ---- One implementation for each ABI ---- */
 
-/* Stores the caller's context in `*save` and resumes `context`. */
-void lull__switch(void **save, void *context);
+/* Stores the caller's context in `*save` and resumes `context`, whose own call of this function
+ * then returns `value`. */
+int lull__switch(void **save, void *context, int value);
 
 /* Makes a context that will call `entry(arg)`, which never returns, on `stack`, starting `skip`
  * bytes below its top. `skip` is a multiple of 64. */
@@ -41,20 +42,37 @@ LULL_INLINE void lull__context_entered(void)
     lull__sanitizer_arrive(NULL);
 }
 
-/* Suspends the caller into `*save` and resumes `context`, which is on the stack `to`. */
-LULL_INLINE void lull__context_switch(void **save, void *context, lull__stack *to)
+/* Suspends the caller into `*save` and resumes `context`, which is on the stack `to`, handing it
+ * `value`. Returns what the caller is handed in its turn.
+ *
+ * The processor predicts returns from the calls of the task that has just left, so each function
+ * that returns after a switch may cost a misprediction: more than the switch itself. A path that
+ * reaches this by tail calls has none, and the value lets it return a status all the same. */
+LULL_INLINE int lull__context_pass(void **save, void *context, lull__stack *to, int value)
 {
     void *frames = NULL;
     lull__sanitizer_leave(&frames, to);
-    lull__switch(save, context);
+    int handed = lull__switch(save, context, value);
     lull__sanitizer_arrive(frames);
+    return handed;
+}
+
+/* The same, where the value means nothing. */
+LULL_INLINE void lull__context_switch(void **save, void *context, lull__stack *to)
+{
+    lull__context_pass(save, context, to, 0);
 }
 
 /* Leaves the caller's stack for good. `*save` is written, and means nothing afterwards. */
-LULL_INLINE void lull__context_exit(void **save, void *context, lull__stack *to)
+LULL_INLINE void lull__context_exit_with(void **save, void *context, lull__stack *to, int value)
 {
     lull__sanitizer_leave(NULL, to);
-    lull__switch(save, context);
+    lull__switch(save, context, value);
+}
+
+LULL_INLINE void lull__context_exit(void **save, void *context, lull__stack *to)
+{
+    lull__context_exit_with(save, context, to, 0);
 }
 
 /* Follows each lull__context_make, once nothing runs on the stack or ever will in that context. */

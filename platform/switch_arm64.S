@@ -45,14 +45,15 @@
     \action d14, d15, 144
 .endm
 
-/* void lull__switch(void **save, void *context) */
+/* int lull__switch(void **save, void *context, int value) */
 begin_function lull__switch
     LANDING_PAD
     sub sp, sp, #CONTEXT_SIZE
     .cfi_adjust_cfa_offset CONTEXT_SIZE
     each_pair save_pair
-    mov x2, sp
-    str x2, [x0]
+    mov x3, sp
+    str x3, [x0]
+    mov w0, w2
     mov sp, x1
     each_pair load_pair
     add sp, sp, #CONTEXT_SIZE

@@ -15,7 +15,9 @@
 
 /* A context points at one of these, on its own stack. */
 typedef struct context_record {
-    jmp_buf *registers; /* NULL until the context has started; the rest is only for that */
+    jmp_buf *registers; /* NULL until the context has started */
+    volatile int handed;
+    /* Only for starting. */
     char *low;
     void (*entry)(void *);
     void *arg;
@@ -31,7 +33,7 @@ static void call_entry(void)
 }
 
 /* The machine's state is taken now, not when the context was made, so that it is this thread's. */
-LULL_NOINLINE static void start(const context_record *record)
+LULL_NOINLINE LULL_NORETURN static void start(const context_record *record)
 {
     ucontext_t machine;
     starting = record;
@@ -45,14 +47,15 @@ LULL_NOINLINE static void start(const context_record *record)
 }
 
 /* Not inlined, even at link time, so that the callers need not know that it returns twice. */
-LULL_NOINLINE void lull__switch(void **save, void *context)
+LULL_NOINLINE int lull__switch(void **save, void *context, int value)
 {
-    const context_record *next = context;
+    context_record *next = context;
+    next->handed = value;
     jmp_buf registers;
     context_record suspended = {.registers = &registers};
     *save = &suspended;
     if (_setjmp(registers) != 0)
-        return; // NOLINT(clang-analyzer-core.StackAddressEscape): it is dead once resumed
+        return suspended.handed; // NOLINT(clang-analyzer-core.StackAddressEscape)
     if (next->registers)
         _longjmp(*next->registers, 1);
     start(next);

@@ -21,9 +21,10 @@
     .cfi_restore \register
 .endm
 
-/* void lull__switch(void **save, void *context) */
+/* int lull__switch(void **save, void *context, int value) */
 begin_function lull__switch
-    movq (%rsp), %rax
+    movq (%rsp), %rcx
+    movl %edx, %eax
     save %rbp
     save %rbx
     save %r12
@@ -40,13 +41,13 @@ begin_function lull__switch
     load %rbp
     /* The processor expects a return to go back to the call just made. Where the other context
      * stopped at another call, a jump is predicted and a return would not be. */
-    cmpq (%rsp), %rax
+    cmpq (%rsp), %rcx
     jne 1f
     ret
-1:  popq %rax
+1:  popq %rcx
     .cfi_adjust_cfa_offset -8
-    .cfi_register %rip, %rax
-    jmp *%rax
+    .cfi_register %rip, %rcx
+    jmp *%rcx
 end_function lull__switch
 
 /* void *lull__context_frame(lull__stack *stack, size_t skip, void (*entry)(void *), void *arg) */

@@ -59,6 +59,24 @@ static void test_a_context_starts_aligned_below_the_skipped_bytes(void)
     }
 }
 
+static void double_away(void)
+{
+    int value = lull__context_pass(&away_context, home_context, &home, LULL_CANCELLED);
+    CHECK_EQUAL(lull__context_pass(&away_context, home_context, &home, 2 * value), 0);
+}
+
+static void double_at_home(void)
+{
+    CHECK_EQUAL(lull__context_pass(&home_context, away_context, &away, 1), LULL_CANCELLED);
+    CHECK_EQUAL(lull__context_pass(&home_context, away_context, &away, 21), 42);
+    go_away();
+}
+
+static void test_a_switch_hands_over_a_value(void)
+{
+    with_context(0, double_away, double_at_home);
+}
+
 /* ---- What a switch keeps ---- */
 
 /* More values are live across each switch than any ABI has registers for. */
@@ -175,5 +193,6 @@ static void test_rounding_and_the_signal_mask_stay_with_the_thread(void)
 }
 
 TEST_MAIN(TEST(test_a_context_starts_aligned_below_the_skipped_bytes),
-          TEST(test_live_values_survive), TEST(test_every_callee_saved_register_survives),
+          TEST(test_a_switch_hands_over_a_value), TEST(test_live_values_survive),
+          TEST(test_every_callee_saved_register_survives),
           TEST(test_rounding_and_the_signal_mask_stay_with_the_thread))
