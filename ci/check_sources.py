@@ -51,9 +51,14 @@ COMMENT_OR_LITERAL = re.compile(
 )
 
 
+def blank(match: re.Match[str]) -> str:
+    filler = " " if match[0].startswith("/") else "0"
+    return match[1] or filler + "\n" * match[0].count("\n")
+
+
 def code_of(text: str) -> str:
-    """Blanks comments and literals, and keeps includes and line numbers."""
-    return COMMENT_OR_LITERAL.sub(lambda m: m[1] or " " + "\n" * m[0].count("\n"), text)
+    """Drops comments and the text of literals, and keeps includes and line numbers."""
+    return COMMENT_OR_LITERAL.sub(blank, text)
 
 
 def check_includes(layer: str, code: str) -> Iterator[Finding]:

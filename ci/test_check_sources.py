@@ -22,6 +22,7 @@ CLEAN = [
     ("core/a.c", '#include "backends/backend.h"\n#include <stdint.h>\n#ifndef NDEBUG'),
     ("core/a.c", '/* #ifdef _WIN32 */ puts("__attribute__");'),
     ("platform/stack_posix.c", "#include <unistd.h>\nssize_t a = __builtin_ctz(b);"),
+    ("core/a.c", 'a = b ? "c" : "d";'),
     ("tests/a.c", '#include "core/timers.h"'),
 ]
 
