@@ -127,19 +127,39 @@ static void remove_handler(void)
 
 /* ---- The stack for it, one for each thread ---- */
 
+/* The first thread takes this one, since mapping a stack would be a quarter of starting a run. */
+static _Alignas(16) char spare[SIGNAL_STACK_SIZE];
+static lull__atomic spare_taken;
+
+static int take_stack(lull__stack *stack)
+{
+    if (lull__exchange(&spare_taken, 1))
+        return lull__stacks_map(stack, 1, SIGNAL_STACK_SIZE);
+    *stack = (lull__stack){.low = spare, .size = sizeof spare};
+    return LULL_OK;
+}
+
+static void release_stack(lull__stack *stack)
+{
+    if (stack->low == spare)
+        lull__store(&spare_taken, 0);
+    else
+        lull__stacks_unmap(stack, 1);
+}
+
 /* Leaves `stack` zeroed if the thread has a signal stack already. */
 static int provide_stack(lull__stack *stack)
 {
     stack_t found;
     if (sigaltstack(NULL, &found) == 0 && !(found.ss_flags & SS_DISABLE))
         return LULL_OK;
-    int status = lull__stacks_map(stack, 1, SIGNAL_STACK_SIZE);
+    int status = take_stack(stack);
     if (status != LULL_OK)
         return status;
     if (sigaltstack(&(stack_t){.ss_sp = stack->low, .ss_size = stack->size}, NULL) == 0)
         return LULL_OK;
     status = lull__system_failure(errno);
-    lull__stacks_unmap(stack, 1);
+    release_stack(stack);
     return status;
 }
 
@@ -149,10 +169,10 @@ static void withdraw_stack(lull__stack *stack)
     stack_t none = {.ss_flags = SS_DISABLE, .ss_size = stack->size};
     stack_t found;
     if (sigaltstack(&none, &found) != 0)
-        return; /* it may be in use, so it must stay mapped */
+        return; /* it may be in use, so it must stay */
     if (found.ss_sp != stack->low)
         sigaltstack(&found, NULL);
-    lull__stacks_unmap(stack, 1);
+    release_stack(stack);
 }
 
 int lull__overflow_watch_begin(lull__overflow_watch *watch, lull__overflow_fn *culprit)
