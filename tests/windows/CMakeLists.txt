@@ -1,0 +1,25 @@
+if(NOT WIN32)
+  return()
+endif()
+
+add_library(lull_windows_probes STATIC probes.c)
+lull_configure(lull_windows_probes)
+target_link_libraries(lull_windows_probes PUBLIC lull_harness)
+
+function(lull_add_windows_test name)
+  lull_add_test(${name} ${name}.c ${ARGN})
+  target_link_libraries(${name} PRIVATE lull_windows_probes)
+endfunction()
+
+lull_add_windows_test(test_windows_stacks)
+if(LULL_WINDOWS_X64)
+  lull_add_windows_test(test_windows_registers)
+endif()
+if(LULL_BACKEND STREQUAL "iocp")
+  lull_add_windows_test(test_iocp_backend)
+  lull_add_windows_test(test_iocp_timers kernel_double.c)
+endif()
+
+add_executable(bench_fibers bench_fibers.c)
+lull_configure(bench_fibers)
+target_link_libraries(bench_fibers PRIVATE lull)
