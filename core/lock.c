@@ -1,0 +1,21 @@
+#include "core/lock.h"
+
+#include "platform/platform.h"
+
+enum { LONGEST_SPIN = 256 };
+
+/* Backing off lets the holder keep the cache line for a few sections in a row. A holder that takes
+ * longer than that has probably lost its core, so offer it ours. */
+void lull__lock_wait(lull__lock *lock, int mark)
+{
+    int pauses = 4;
+    while (lull__load(&lock->holder) || !lull__replace(&lock->holder, 0, mark)) {
+        if (pauses > LONGEST_SPIN) {
+            lull__thread_yield();
+            continue;
+        }
+        for (int i = 0; i < pauses; i++)
+            lull__pause();
+        pauses *= 2;
+    }
+}

@@ -1,0 +1,29 @@
+/* The lock that guards lull's own short critical sections. No task suspends while it holds one.
+ *
+ * The order is: a remote, select, the run or the offload pool, an object, then any other.
+ */
+#ifndef LULL_CORE_LOCK_H
+#define LULL_CORE_LOCK_H
+
+#include "platform/compiler.h"
+
+typedef struct lull__lock {
+    lull__atomic holder; /* 0, or the mark of whoever holds it */
+} lull__lock;
+
+enum { LULL__HELD = 1, LULL__HELD_BY_SELECT };
+
+void lull__lock_wait(lull__lock *lock, int mark);
+
+static inline void lull__acquire_always(lull__lock *lock)
+{
+    if (LULL_UNLIKELY(!lull__replace(&lock->holder, 0, LULL__HELD)))
+        lull__lock_wait(lock, LULL__HELD);
+}
+
+static inline void lull__release(lull__lock *lock)
+{
+    lull__store(&lock->holder, 0);
+}
+
+#endif

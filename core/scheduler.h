@@ -1,0 +1,94 @@
+/* Who runs next on one worker (O1 to O4).
+ *
+ * A task that suspends switches straight to the next one of its round, and even starts the next
+ * round if nothing else is due. The scheduler proper, on the thread's own stack, is entered only
+ * for timers, I/O, mail, callbacks and idling.
+ */
+#ifndef LULL_CORE_SCHEDULER_H
+#define LULL_CORE_SCHEDULER_H
+
+#include "core/clock.h"
+#include "platform/context.h"
+
+#define LULL__POLL_INTERVAL LULL_US(50)
+
+/* Runs one round, or many if the worker is not supervised. Returns whether anything ran. */
+bool lull__round(lull__worker *self);
+
+/* Runs one task until it suspends or ends. */
+void lull__run_alone(lull__worker *self, lull__task *task);
+
+/* Calls into the backend, which blocks until the real time `deadline` at the latest. */
+void lull__poll(lull__worker *self, int64_t deadline);
+
+/* Claims the wait whose alarm has fallen due. Returns its task, or NULL if that woke already. */
+lull__task *lull__alarm_claim(lull__worker *self, lull__alarm *alarm);
+
+/* Runs a user's callback. */
+void lull__call(lull__worker *self, lull_callback_fn *fn, void *arg);
+
+/* Stops a child process that would otherwise go on to run its parent's tasks. */
+LULL_NORETURN void lull__refuse_child(void);
+
+void lull__ready_indirectly(lull__worker *self, lull__task *task);
+bool lull__anything_due(lull__worker *self);
+void lull__switch_indirectly(lull__worker *self, lull__task *task, lull__task *next);
+
+/* Queues a task that is new, that yields, or whose wait the caller has claimed. */
+static inline void lull__ready(lull__worker *self, lull__task *task)
+{
+    if (LULL_LIKELY(task->worker == self->direct && !task->migrates))
+        lull__queue_append(&self->queue, task);
+    else
+        lull__ready_indirectly(self, task);
+}
+
+/* Takes the next task to run, or returns NULL if it is the scheduler's turn. */
+LULL_INLINE lull__task *lull__next_task(lull__worker *self)
+{
+    lull__task *task = self->round;
+    if (!task) {
+        task = self->queue.first;
+        if (!task || self->tethered || lull__has_mail(self) ||
+            ((self->timers->levels || self->io_waits) && lull__anything_due(self)))
+            return NULL;
+        self->queue.first = NULL;
+    }
+    lull__task *after = task->next;
+    self->round = after;
+    if (after) {
+        uintptr_t context = (uintptr_t)after->context;
+        lull__prefetch((void *)context);
+        lull__prefetch((void *)(context + LULL__CACHE_LINE));
+        lull__prefetch((void *)((uintptr_t)after->next + offsetof(lull__task, next)));
+    }
+    return task;
+}
+
+static inline bool lull__in_exception(const lull__worker *self)
+{
+    return self->exceptions->caught || self->exceptions->uncaught;
+}
+
+static inline void lull__set_current(lull__worker *self, lull__task *task)
+{
+    lull__store_pointer((void **)&self->current, task);
+}
+
+/* Gives up the thread. Returns once the task has been made ready, before or after this call, and
+ * its turn has come. */
+LULL_INLINE void lull__suspend(lull__worker *self, lull__task *task)
+{
+    task->streak = 0;
+    lull__count(&self->counters.switches, 1);
+    lull__task *next = lull__next_task(self);
+    if (next == task)
+        return;
+    if (LULL_LIKELY(next && next->context && !lull__in_exception(self)))
+        lull__context_switch(&task->context, next->context, next->stack->memory);
+    else
+        lull__switch_indirectly(self, task, next);
+    lull__set_current(task->worker, task);
+}
+
+#endif

@@ -1,0 +1,129 @@
+/* A task, from its spawn until it has ended and its handle is released. */
+#ifndef LULL_CORE_TASK_H
+#define LULL_CORE_TASK_H
+
+#include "core/object.h"
+
+/* Shared by a task and the diagnostics that outlive it. */
+typedef struct lull__name {
+    lull__atomic users;
+    char text[];
+} lull__name;
+
+typedef union lull__value {
+    void *pointer;
+    int result;
+} lull__value;
+
+/* Fields are grouped into cache lines by what touches them. They are the task's own, or its
+ * worker's, but where a comment says otherwise. */
+struct lull__task {
+    lull__object object; /* its waiters await the end */
+    lull__link age;      /* among the live tasks, oldest first; under the run's lock */
+    lull__link member;   /* in `group`; under the run's lock */
+
+    lull__task *next; /* in a queue, while ready */
+    void *context;    /* NULL until it first suspends */
+    lull__worker *worker;
+    int64_t deadline;
+    lull_case *winner; /* with `status` and `value`, written by whoever claimed the wait */
+    int status;
+    lull__atomic wait; /* a lull__wait_mode until the wait is claimed, and otherwise 0 */
+    lull__atomic cancelled;
+    lull__atomic handover; /* how many of its waker and its worker are done with a migrating task */
+    uint8_t streak;        /* calls that finished at once since it last suspended (O5) */
+    uint8_t stack_class;
+    bool shielded, migrates;
+    bool ended, released; /* under the object's lock; once it has ended, `value` is its result */
+    uint16_t told;        /* how often it has been told of `told_of` (C6) */
+
+    lull__value value;
+    void *waits_for;      /* a lull__wait_type; other threads load this and the next two */
+    void *awaited;        /* the task that it last waited for */
+    lull__atomic64 since; /* when its wait began */
+    struct lull__task_stack *stack;
+    lull_group *group;
+    int64_t id;
+    lull__name *name; /* NULL if it was given none */
+
+    union {
+        lull__alarm alarm; /* of its wait; `fn` is NULL */
+        struct {
+            lull_task_fn *fn;
+            void *arg;
+        } start;
+    };
+    struct lull__local_value *locals;
+    int64_t told_of; /* a deadline, or LULL__NEVER for its cancellation */
+    lull__atomic stubborn,
+        timed;        /* for the watchdog of C6: it has been told enough; has an alarm */
+    int system_error; /* for lull_system_error */
+    bool logged;
+};
+
+static inline void lull__queue_append(lull__queue *queue, lull__task *task)
+{
+    task->next = NULL;
+    if (queue->first)
+        queue->last->next = task;
+    else
+        queue->first = task;
+    queue->last = task;
+}
+
+static inline void lull__queue_join(lull__queue *queue, lull__queue other)
+{
+    if (!other.first)
+        return;
+    if (queue->first)
+        queue->last->next = other.first;
+    else
+        queue->first = other.first;
+    queue->last = other.last;
+}
+
+static inline bool lull__failed(int result)
+{
+    return result < 0 && result != LULL_CANCELLED;
+}
+
+/* `options`, `group` and `handle` may be NULL. */
+int lull__spawn(lull__worker *self, const lull_task_options *options, lull_group *group,
+                lull_task *handle, lull_task_fn *fn, void *arg);
+
+/* Gives a task that has not run a stack, and returns the context that starts it. */
+void *lull__task_start(lull__worker *self, lull__task *task);
+
+/* The caller holds the run's lock or the task's, and so keeps it from being recycled. */
+void lull__task_cancel(lull__worker *self, lull__task *task);
+
+/* lull_cancel, for any thread. */
+int lull__cancel(lull__worker *self, lull_task task);
+
+/* Frees the slot of a task that has ended and been released. Under the run's lock. */
+void lull__task_recycle(lull__run *run, lull__task *task);
+
+/* May wait, since a destructor may. */
+void lull__locals_destroy(lull__task *task);
+
+/* ---- Names ---- */
+
+enum { LULL__LONGEST_NAME = 255 };
+
+typedef struct lull__label {
+    char text[32];
+} lull__label;
+
+/* Returns NULL if there is no memory. Cuts a long name between characters. */
+lull__name *lull__name_new(lull__run *run, const char *text);
+
+/* Both accept NULL. */
+lull__name *lull__name_keep(lull__name *name);
+void lull__name_drop(lull__run *run, lull__name *name);
+
+/* The name, or else "task-ID" written into `label`. Safe in a signal handler. */
+const char *lull__name_text(const lull__name *name, int64_t id, lull__label *label);
+
+#define LULL_TASK_NAME(task) lull__name_text((task)->name, (task)->id, &(lull__label){{0}})
+
+#endif

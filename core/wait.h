@@ -1,0 +1,260 @@
+/* The one way to wait.
+ *
+ * A task begins a wait, lets its wakers know of it, and parks. Whoever first claims the wait (a
+ * waker, its alarm or a cancellation) makes the task ready; every other claim fails. Only the
+ * claimant may move anything, so an interrupted wait has moved nothing (C4).
+ *
+ * Most waits are on objects. The task then enrolls a lull_case among the object's waiters, one for
+ * each case of a select, and lull__wait does all of this from a lull__wait_type.
+ */
+#ifndef LULL_CORE_WAIT_H
+#define LULL_CORE_WAIT_H
+
+#include "core/scheduler.h"
+
+#include <string.h>
+
+enum { LULL__STREAK_LIMIT = 64, LULL__TOLD_LIMIT = 1000 };
+
+/* What may end a wait besides its wakers. */
+typedef enum lull__wait_mode {
+    LULL__OPEN = 1, /* cancellation and the deadline */
+    LULL__SHIELDED, /* a deadline pushed inside the shield, and a second deadlock (E2) */
+    LULL__JOINING,  /* only the breaking of a cycle of joins */
+    LULL__FIRM      /* nothing */
+} lull__wait_mode;
+
+typedef struct lull__wait_type {
+    const char *name; /* completes "waits for ..." */
+    /* Called on the locked object. Does the thing and returns its status, or LULL_PENDING. */
+    int (*attempt)(lull__worker *self, lull__object *object, lull_case *clause);
+    size_t waiters;    /* the offset of its list of waiters, if that is not the object's own */
+    size_t value_size; /* how much of the waker's `value` to store in the case's item */
+    bool moves;        /* success takes or gives something: C3 applies first, and C4 after */
+    bool budgeted;     /* counts toward the yield of O5 */
+    bool on_task;
+    bool external; /* ended from outside the run's tasks: by the kernel or another thread */
+} lull__wait_type;
+
+/* ---- Interruptions ---- */
+
+bool lull__deadline_passed(lull__task *task);
+
+/* LULL_CANCELLED, LULL_TIMED_OUT or LULL_OK. */
+static inline int lull__interruption(lull__task *task)
+{
+    if (LULL_UNLIKELY(lull__load(&task->cancelled)) && !task->shielded)
+        return LULL_CANCELLED;
+    if (task->deadline != LULL__NEVER && lull__deadline_passed(task))
+        return LULL_TIMED_OUT;
+    return LULL_OK;
+}
+
+/* Returns `interruption`, having counted that the task is told of it (C6). */
+int lull__tell(lull__task *task, int interruption);
+
+/* Whether the task has been told of its present interruption often enough to sleep through it. */
+bool lull__stubborn(lull__task *task);
+
+/* What to report on resuming, when nothing was moved: an interruption outranks `status` (C3). */
+static inline int lull__resumed(lull__task *task, int status)
+{
+    int interruption = lull__interruption(task);
+    if (LULL_UNLIKELY(interruption || status == LULL_DEADLOCK))
+        return lull__tell(task, interruption ? interruption : status);
+    return status;
+}
+
+int lull__yield(lull__task *task);
+
+/* The start of a call that might wait. If the task is interrupted (C3), or has had a long run of
+ * budgeted calls (O5), yields and returns what the yield does. */
+static inline int lull__checkpoint(lull__task *task, bool budgeted)
+{
+    if (LULL_UNLIKELY(lull__interruption(task) ||
+                      (budgeted && ++task->streak > LULL__STREAK_LIMIT)))
+        return lull__yield(task);
+    return LULL_OK;
+}
+
+/* ---- The waiter's side ---- */
+
+/* From here on the wait can be claimed, and the task must park. */
+static inline void lull__wait_begin(lull__task *task, const lull__wait_type *type,
+                                    lull__wait_mode mode)
+{
+    lull__worker *self = task->worker;
+    if (mode == LULL__OPEN && task->shielded)
+        mode = LULL__SHIELDED;
+    task->status = LULL_PENDING;
+    task->winner = NULL;
+    lull__store_pointer(&task->waits_for, (void *)type);
+    lull__store64(&task->since, lull__now_roughly(self));
+    if (self->shared) /* orders this before our look at `cancelled`, as lull__task_cancel needs */
+        lull__exchange(&task->wait, (int32_t)mode);
+    else
+        lull__store(&task->wait, (int32_t)mode);
+}
+
+void lull__park_bounded(lull__task *task, int64_t until);
+
+/* Parks a wait that began as LULL__OPEN. Returns the waker's status, or LULL_PENDING if the task is
+ * interrupted or the time `until` has come. */
+LULL_INLINE int lull__park(lull__task *task, int64_t until)
+{
+    if (until != LULL__NEVER || task->deadline != LULL__NEVER || lull__load(&task->cancelled))
+        lull__park_bounded(task, until);
+    else
+        lull__suspend(task->worker, task);
+    return task->status;
+}
+
+/* Parks a wait that began as LULL__JOINING or LULL__FIRM. */
+int lull__park_firmly(lull__task *task);
+
+/* ---- The waker's side ---- */
+
+/* The caller holds a lock that the task will take before it begins another wait. */
+static inline bool lull__claim(const lull__worker *self, lull__task *task)
+{
+    if (self->shared)
+        return lull__exchange(&task->wait, 0) != 0;
+    bool waiting = lull__load(&task->wait) != 0;
+    lull__store(&task->wait, 0);
+    return waiting;
+}
+
+/* Claims the wait and ends it with `status`, unless another has. */
+static inline void lull__wake(lull__worker *self, lull__task *task, int status)
+{
+    if (lull__claim(self, task)) {
+        task->status = status;
+        lull__ready(self, task);
+    }
+}
+
+/* Takes and claims the first of a locked object's waiters that still waits, or returns NULL. */
+static inline lull_case *lull__claim_first(const lull__worker *self, lull__link *waiters)
+{
+    while (!lull__list_empty(waiters)) {
+        lull_case *clause = LULL_CONTAINER(waiters->next, lull_case, lull__queue);
+        lull__list_remove(&clause->lull__queue);
+        if (lull__claim(self, clause->lull__waiter))
+            return clause;
+    }
+    return NULL;
+}
+
+/* Ends the wait of a claimed case, which may be gone as soon as this returns. */
+static inline void lull__complete(lull__worker *self, lull_case *clause, int status)
+{
+    lull__task *task = clause->lull__waiter;
+    task->winner = clause;
+    task->status = status;
+    lull__ready(self, task);
+}
+
+/* Completes all waiters in the order they came. */
+void lull__complete_all(lull__worker *self, lull__link *waiters, int status, lull__value value);
+
+/* ---- Waits on objects ---- */
+
+static inline lull_case lull__case(const lull__wait_type *type, lull__handle id, const void *item)
+{
+    return (lull_case){.lull__type = type, .lull__id = id, .lull__item = (void *)item};
+}
+
+static inline int lull__stale(const lull__wait_type *type)
+{
+    return type->on_task ? LULL_INVALID : LULL_CLOSED;
+}
+
+/* The case's object is locked, and the task has begun its wait. */
+LULL_INLINE void lull__enroll(lull__task *task, const lull__wait_type *type, lull_case *clause)
+{
+    lull__object *object = clause->lull__id.object;
+    size_t offset = type->waiters ? type->waiters : offsetof(lull__object, waiters);
+    clause->lull__waiter = task;
+    lull__list_append((lull__link *)(void *)((char *)object + offset), &clause->lull__queue);
+}
+
+/* Follows each enrollment, once the task has resumed. */
+static inline void lull__withdraw(lull__task *task, lull_case *clause)
+{
+    if (clause == task->winner)
+        return;
+    lull__object *object = clause->lull__id.object;
+    lull__acquire(task->worker, &object->lock);
+    if (clause->lull__queue.next)
+        lull__list_remove(&clause->lull__queue);
+    lull__object_unlock(object);
+}
+
+/* What the call reports (C3, C4), given the type of the case that won and what parking returned. */
+LULL_INLINE int lull__outcome(lull__task *task, const lull__wait_type *type, int status)
+{
+    if (status == LULL_OK && type->moves)
+        return LULL_OK;
+    status = lull__resumed(task, status);
+    if (status == LULL_OK && type->value_size && task->winner->lull__item)
+        memcpy(task->winner->lull__item, &task->value, type->value_size);
+    return status;
+}
+
+/* Waits among the waiters of the case's object, which is locked; this unlocks it. Returns the
+ * outcome, which is LULL_PENDING if the time `until` came first. */
+LULL_INLINE int lull__wait_locked(lull__task *task, const lull__wait_type *type, lull_case *clause,
+                                  int64_t until)
+{
+    if (type->on_task)
+        lull__store_pointer(&task->awaited, clause->lull__id.object);
+    lull__wait_begin(task, type, LULL__OPEN);
+    lull__enroll(task, type, clause);
+    lull__object_unlock(clause->lull__id.object);
+    int status = lull__park(task, until);
+    lull__withdraw(task, clause);
+    return lull__outcome(task, type, status);
+}
+
+/* A whole call that waits. Inlined with a constant type, it is as good as code for that type. */
+LULL_INLINE int lull__wait(const lull__wait_type *type, lull__handle id, const void *item)
+{
+    lull__task *task = lull__current();
+    if (!task)
+        return LULL_NOT_IN_TASK;
+    int status = type->moves ? lull__checkpoint(task, type->budgeted) : LULL_OK;
+    if (status)
+        return status;
+    lull__object *object = lull__object_lock(task->worker, id);
+    if (!object)
+        return lull__stale(type);
+    lull_case clause = lull__case(type, id, item);
+    clause.lull__waiter = task;
+    status = type->attempt(task->worker, object, &clause);
+    if (status == LULL_PENDING)
+        return lull__wait_locked(task, type, &clause, LULL__NEVER);
+    lull__object_unlock(object);
+    return status;
+}
+
+LULL_INLINE int lull__attempt(lull__worker *self, const lull__wait_type *type, lull_case *clause)
+{
+    lull__object *object = lull__object_lock(self, clause->lull__id);
+    if (!object)
+        return lull__stale(type);
+    int status = type->attempt(self, object, clause);
+    lull__object_unlock(object);
+    return status;
+}
+
+/* The form of lull__wait that returns LULL_PENDING instead of waiting. */
+LULL_INLINE int lull__try(const lull__wait_type *type, lull__handle id, const void *item)
+{
+    lull__worker *self = lull__self();
+    if (!self)
+        return LULL_NOT_IN_TASK;
+    lull_case clause = lull__case(type, id, item);
+    return lull__attempt(self, type, &clause);
+}
+
+#endif

@@ -1,0 +1,164 @@
+/* A worker is one thread's scheduler. The run's own thread has one, and so has each of the pool's.
+ *
+ * Functions name the calling thread's worker `self`. A migrating task may resume on another thread,
+ * so after any wait take `self` again from `task->worker`.
+ */
+#ifndef LULL_CORE_WORKER_H
+#define LULL_CORE_WORKER_H
+
+#include "backends/backend.h"
+#include "core/lock.h"
+#include "core/timers.h"
+#include "platform/platform.h"
+
+enum { LULL__CACHE_LINE = 64, LULL__DELAYS = 16 };
+
+typedef struct lull__run lull__run;
+typedef struct lull__task lull__task;
+typedef struct lull__worker lull__worker;
+
+/* Tasks in the order they became ready. `last` means nothing while `first` is NULL. */
+typedef struct lull__queue {
+    lull__task *first, *last;
+} lull__queue;
+
+/* Work for another worker, which calls `fn` between its tasks. It stays in place until then. */
+typedef struct lull__message {
+    struct lull__message *next;
+    void (*fn)(lull__worker *self, struct lull__message *message);
+} lull__message;
+
+/* Only the worker writes its counters; any thread reads them. */
+typedef struct lull__counters {
+    lull__atomic64 switches, timers_fired, polls, lateness_total, lateness_worst;
+} lull__counters;
+
+/* What idle.c learns about how to wait. */
+typedef struct lull__habits {
+    int64_t delays[LULL__DELAYS]; /* how late the kernel's last wake-ups were */
+    unsigned next_delay, spins;
+    int64_t lead;             /* how early to ask for the next one */
+    int64_t collected;        /* when timers last fell due */
+    unsigned crowded;         /* rounds in a row with another deadline close behind */
+    bool company;             /* another thread has given us work since we last idled */
+    unsigned lonely, abstain; /* spins for more of it that failed in a row, and chances to skip */
+} lull__habits;
+
+struct lull__worker {
+    /* The worker's own, but where a comment says otherwise. */
+    lull__task *current;  /* NULL in a callback or the host; others may load it */
+    lull__task *round;    /* the tasks still to run before the round, or this part of it, ends */
+    lull__queue queue;    /* those for the next round */
+    lull__worker *direct; /* this worker, unless queueing a task takes more than appending it */
+    lull__exceptions *exceptions;
+    lull__run *run;
+    uint32_t serial; /* the run's */
+    bool shared;     /* the run has other threads, so locks are real */
+    bool tethered;   /* when `round` is empty, go back to the scheduler and start no other */
+    bool supervised; /* every round ends in the scheduler */
+    bool virtual_clock;
+    bool pooled;     /* one of the pool, not the run's own thread */
+    bool away;       /* the host has the thread */
+    bool forked;     /* this is a copy in a child process */
+    size_t io_waits; /* things that only a poll of this backend can finish */
+    int64_t now;     /* the run's clock has passed this */
+    int64_t polled;  /* the real time of the last poll */
+    uint64_t random;
+    lull__counters counters;
+    lull__atomic residents; /* live tasks that stay on this thread; others may load it */
+    int system_error;       /* for lull_system_error in a callback or the host */
+
+    void *context; /* the scheduler's, on the thread's own stack, while a task runs */
+    lull__stack thread_stack;
+    struct lull__task_stack *spare;        /* of the task that last ended here, or NULL */
+    struct lull__stack_class *reservation; /* held for `spare`, even after it is taken */
+    lull__task *departed;                  /* a migrating task that has just suspended */
+    int64_t deferring;                     /* since when we leave new tasks to a lighter worker */
+
+    lull__timers *timers;
+    lull__link due; /* alarms of this round that have not had their turn */
+    lull__backend *backend;
+    lull__finished finished;
+    lull__habits habits;
+    lull__overflow_watch overflow;
+    lull__exceptions no_exceptions;
+    lull__thread thread;
+    lull__worker *next; /* the run's workers, its own first; any thread may load it */
+
+    /* Under the run's idle lock, and meaningful while `asleep`. */
+    int64_t rests_until;
+    bool rests_on_io;
+
+    /* Written by other threads, so on a cache line of their own. */
+    char before_mail[LULL__CACHE_LINE];
+    void *woken;         /* a stack of tasks, newest first */
+    void *messages;      /* likewise */
+    lull__atomic asleep; /* changes under the run's idle lock */
+    lull__atomic searching, nudged;
+    lull__message nudge;
+    char after_mail[LULL__CACHE_LINE];
+};
+
+/* The calling thread's worker, or NULL outside a run. */
+lull__worker *lull__self(void);
+
+/* The calling task, or NULL. */
+static inline lull__task *lull__current(void)
+{
+    lull__worker *self = lull__self();
+    return self ? self->current : NULL;
+}
+
+/* Open and close may be called on any thread; enter and leave on the worker's own. */
+int lull__worker_open(lull__run *run, lull__worker *worker);
+void lull__worker_close(lull__worker *worker);
+int lull__worker_enter(lull__worker *self);
+void lull__worker_leave(lull__worker *self);
+
+/* A run with one thread pays for no lock. */
+static inline void lull__acquire(const lull__worker *self, lull__lock *lock)
+{
+    if (self->shared)
+        lull__acquire_always(lock);
+}
+
+/* Call it before another thread can touch the run, with no lock held. */
+static inline void lull__share(lull__worker *self)
+{
+    self->shared = true;
+}
+
+static inline void lull__count(lull__atomic64 *counter, int64_t amount)
+{
+    lull__store64(counter, lull__load64(counter) + amount);
+}
+
+/* 32 bits that depend only on the run's seed and on the calls so far. */
+static inline uint32_t lull__random(lull__worker *self)
+{
+    self->random = self->random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    return (uint32_t)(self->random >> 32);
+}
+
+/* ---- Mail: any thread of the run may send it, and a remote ---- */
+
+/* Messages from one thread arrive in the order sent. */
+void lull__send(lull__worker *worker, lull__message *message);
+
+/* Hands a woken task to its worker. */
+void lull__send_task(lull__worker *worker, lull__task *task);
+
+/* Has the worker come back to its scheduler loop, to look at the state of the run. */
+void lull__nudge(lull__worker *worker);
+
+static inline bool lull__has_mail(const lull__worker *self)
+{
+    return lull__load_pointer(&self->woken) || lull__load_pointer(&self->messages);
+}
+
+/* Take what has come, oldest first. */
+lull__queue lull__take_woken(lull__worker *self);
+lull__message *lull__take_messages(lull__worker *self);
+void lull__deliver(lull__worker *self, lull__message *messages);
+
+#endif
