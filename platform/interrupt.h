@@ -7,6 +7,7 @@
 /* It stays in place from begin to end. */
 typedef struct lull__interrupt_watch {
     lull_descriptor descriptor;         /* a socket that turns readable at the first request */
+    bool requested;                     /* whether one came; read it after end */
     lull_descriptor sender;             /* the platform's */
     struct lull__interrupt_watch *next; /* the platform's */
 } lull__interrupt_watch;

@@ -46,8 +46,10 @@ static void on_signal(int number)
 {
     int code = errno;
     lock();
-    for (lull__interrupt_watch *watch = watches; watch; watch = watch->next)
+    for (lull__interrupt_watch *watch = watches; watch; watch = watch->next) {
+        watch->requested = true;
         (void)shutdown((int)watch->sender, SHUT_WR);
+    }
     /* With nobody to tell, it belongs to the handler that has been restored. */
     if (!watches)
         (void)raise(number);

@@ -12,8 +12,10 @@ static BOOL WINAPI on_console_event(DWORD event)
         return FALSE;
     AcquireSRWLockExclusive(&lock);
     BOOL handled = watches != NULL;
-    for (lull__interrupt_watch *watch = watches; watch; watch = watch->next)
-        (void)send((lull__bsd)watch->sender, "!", 1, 0);
+    for (lull__interrupt_watch *watch = watches; watch; watch = watch->next) {
+        watch->requested = true;
+        (void)send((lull__bsd)watch->descriptor, "!", 1, 0);
+    }
     ReleaseSRWLockExclusive(&lock);
     return handled;
 }
@@ -46,7 +48,7 @@ int lull__interrupt_watch_begin(lull__interrupt_watch *watch)
         return status;
     }
     AcquireSRWLockExclusive(&lock);
-    *watch = (lull__interrupt_watch){native.descriptor, native.descriptor, watches};
+    *watch = (lull__interrupt_watch){.descriptor = native.descriptor, .next = watches};
     watches = watch;
     ReleaseSRWLockExclusive(&lock);
     return LULL_OK;

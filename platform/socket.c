@@ -131,7 +131,7 @@ int lull__native_adopt(lull__native *native)
     if (status != LULL_OK)
         return status;
     if (type != SOCK_STREAM && type != SOCK_DGRAM)
-        return LULL_UNSUPPORTED;
+        return lull__system_failure(LULL__BSD_UNSUPPORTED);
     /* A listener passes for a stream, since macOS does not answer SO_ACCEPTCONN. */
     native->role = type == SOCK_DGRAM ? LULL__ROLE_DATAGRAM : LULL__ROLE_STREAM;
     native->family = family_of(native);
@@ -171,12 +171,10 @@ int lull__native_send(const lull__native *native, const void *buffer, size_t siz
                       const lull_address *peer)
 {
     size_t count = 0;
-    if (size > LULL__BSD_MOST_BYTES)
-        return LULL_TOO_LARGE;
     if (!peer)
         return lull__native_write(native, buffer, size, &count);
     lull__sockaddr raw = lull__sockaddr_from(peer, native->family);
-    return store_count(sendto(socket_of(native), buffer, (lull__bsd_size)size, LULL__BSD_QUIET,
+    return store_count(sendto(socket_of(native), buffer, at_most_one_call(size), LULL__BSD_QUIET,
                               &raw.as.any, raw.size),
                        &count);
 }

@@ -1,8 +1,8 @@
 /* The platform contract for sockets, addresses and names.
  *
  * A function that returns int returns LULL_OK or a status from lull.h, and LULL_PENDING where the
- * call would block. A call that fails leaves nothing behind. An address given here is well formed.
- * Any thread may call these.
+ * call would block. A call that fails leaves nothing behind but its code in lull__system_code. An
+ * address given here is well formed. Any thread may call these.
  */
 #ifndef LULL_PLATFORM_SOCKET_H
 #define LULL_PLATFORM_SOCKET_H

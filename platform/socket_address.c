@@ -62,7 +62,7 @@ static int to_unix(const struct sockaddr_un *raw, lull_address *address)
 {
     const char *end = memchr(raw->sun_path, 0, sizeof address->path);
     if (!end)
-        return LULL_UNSUPPORTED;
+        return lull__system_failure(LULL__BSD_UNSUPPORTED);
     address->family = LULL_UNIX;
     memcpy(address->path, raw->sun_path, (size_t)(end - raw->sun_path));
     return LULL_OK;
@@ -83,7 +83,7 @@ int lull__sockaddr_to(const lull__sockaddr *raw, lull_address *address)
     case AF_UNIX:
         return to_unix(&raw->as.local, address);
     default:
-        return LULL_UNSUPPORTED;
+        return lull__system_failure(LULL__BSD_UNSUPPORTED);
     }
 }
 

@@ -27,6 +27,7 @@ int lull__bsd_lookup_status(int result)
 {
     if (result == EAI_SYSTEM)
         return lull__system_failure(errno);
+    (void)lull__system_failure(result);
     return result == EAI_MEMORY ? LULL_NO_MEMORY : LULL_UNKNOWN_NAME;
 }
 
@@ -89,11 +90,12 @@ int lull__native_borrow(const lull__native *native)
 {
     struct stat about;
     if (native->descriptor < 0 || native->descriptor != (int)native->descriptor)
-        return LULL_INVALID;
+        return lull__system_failure(EBADF);
     if (fstat((int)native->descriptor, &about) != 0)
         return lull__bsd_failure();
     /* Each backend would make something different of these. */
-    return S_ISREG(about.st_mode) || S_ISDIR(about.st_mode) ? LULL_UNSUPPORTED : LULL_OK;
+    return S_ISREG(about.st_mode) || S_ISDIR(about.st_mode) ? lull__system_failure(EOPNOTSUPP)
+                                                            : LULL_OK;
 }
 
 void lull__native_close(lull_descriptor descriptor)

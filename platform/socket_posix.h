@@ -3,6 +3,7 @@
 #define LULL_PLATFORM_SOCKET_POSIX_H
 
 #include <arpa/inet.h>
+#include <errno.h>
 #include <net/if.h>
 #include <netdb.h>
 #include <netinet/in.h>
@@ -16,6 +17,7 @@ typedef size_t lull__bsd_size;
 #define LULL__BSD_NONE (-1)
 
 enum {
+    LULL__BSD_UNSUPPORTED = EOPNOTSUPP,
     LULL__BSD_QUIET = MSG_NOSIGNAL,
     LULL__BSD_END_WRITING = SHUT_WR,
     LULL__BSD_MOST_BYTES = 1 << 30 /* macOS refuses a size above INT_MAX */

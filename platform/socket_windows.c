@@ -95,7 +95,7 @@ int lull__bsd_tune(const lull__native *native, const lull_socket_options *option
                    const lull_address *address)
 {
     if (options->reuse_port)
-        return LULL_UNSUPPORTED;
+        return lull__system_failure(LULL__BSD_UNSUPPORTED);
     if (native->role == LULL__ROLE_DATAGRAM) {
         /* Otherwise a datagram sent to a closed port fails the next receive. */
         BOOL off = FALSE;

@@ -15,6 +15,7 @@ typedef int lull__bsd_size;
 #define LULL__BSD_NONE INVALID_SOCKET
 
 enum {
+    LULL__BSD_UNSUPPORTED = WSAEOPNOTSUPP,
     LULL__BSD_QUIET = 0,
     LULL__BSD_END_WRITING = SD_SEND,
     LULL__BSD_MOST_BYTES =
