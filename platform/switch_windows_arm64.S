@@ -29,7 +29,7 @@
     .seh_save_fplr 192
     .endm
 
-/* void lull__switch(void **save: x0, void *context: x1) */
+/* int lull__switch(void **save: x0, void *context: x1, int value: w2) */
     .globl lull__switch
     .def lull__switch
     .scl 2
@@ -60,6 +60,7 @@ lull__switch:
     mov x9, sp
     str x9, [x0]
     mov sp, x1
+    mov w0, w2
 
     ldp x9, x10, [sp]
     stp x9, x10, [x18, #0x08]

@@ -5,7 +5,7 @@
  */
     .text
 
-/* void lull__switch(void **save: rcx, void *context: rdx) */
+/* int lull__switch(void **save: rcx, void *context: rdx, int value: r8d) */
     .globl lull__switch
     .def lull__switch; .scl 2; .type 32; .endef
     .p2align 4
@@ -24,37 +24,38 @@ lull__switch:
     .seh_endprologue
 
     /* StackLimit is read after the lowest write, which may have grown the stack. */
-    mov %gs:0x30, %r8
-    mov 0x08(%r8), %rax
+    mov %gs:0x30, %r10
+    mov 0x08(%r10), %rax
     mov %rax, 0(%rsp)
-    mov 0x10(%r8), %r9
+    mov 0x10(%r10), %r9
     mov %r9, 8(%rsp)
     test $0xfff, %eax
     jz 1f
     mov %r9, (%rax) /* the record of a task's stack (stack_windows.h) */
-1:  mov 0x1478(%r8), %rax
+1:  mov 0x1478(%r10), %rax
     mov %rax, 16(%rsp)
-    mov (%r8), %rax
+    mov (%r10), %rax
     mov %rax, 24(%rsp)
-    mov 0x1748(%r8), %eax
+    mov 0x1748(%r10), %eax
     mov %eax, 32(%rsp)
 
     mov %rsp, (%rcx)
     mov %rdx, %rsp
 
     mov 0(%rsp), %rax
-    mov %rax, 0x08(%r8)
+    mov %rax, 0x08(%r10)
     mov 8(%rsp), %rax
-    mov %rax, 0x10(%r8)
+    mov %rax, 0x10(%r10)
     mov 16(%rsp), %rax
-    mov %rax, 0x1478(%r8)
+    mov %rax, 0x1478(%r10)
     mov 24(%rsp), %rax
-    mov %rax, (%r8)
+    mov %rax, (%r10)
     mov 32(%rsp), %eax
-    mov %eax, 0x1748(%r8)
+    mov %eax, 0x1748(%r10)
     .irp number, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
     movaps (16 * \number - 48)(%rsp), %xmm\number
     .endr
+    mov %r8d, %eax
     add $216, %rsp
     .irp register, r15, r14, r13, r12, rsi, rdi, rbx, rbp
     pop %\register

@@ -5,7 +5,7 @@ EXTERN lull__context_start:PROC
 
 .code
 
-; void lull__switch(void **save: rcx, void *context: rdx)
+; int lull__switch(void **save: rcx, void *context: rdx, int value: r8d)
 lull__switch PROC FRAME
     push rbp
     .pushreg rbp
@@ -48,35 +48,35 @@ lull__switch PROC FRAME
     .endprolog
 
     ; StackLimit is read after the lowest write, which may have grown the stack.
-    mov r8, qword ptr gs:[30h]
-    mov rax, [r8 + 08h]
+    mov r10, qword ptr gs:[30h]
+    mov rax, [r10 + 08h]
     mov [rsp], rax
-    mov r9, [r8 + 10h]
+    mov r9, [r10 + 10h]
     mov [rsp + 8], r9
     test eax, 0fffh
     jz recorded
     mov [rax], r9 ; the record of a task's stack (stack_windows.h)
 recorded:
-    mov rax, [r8 + 1478h]
+    mov rax, [r10 + 1478h]
     mov [rsp + 16], rax
-    mov rax, [r8]
+    mov rax, [r10]
     mov [rsp + 24], rax
-    mov eax, [r8 + 1748h]
+    mov eax, [r10 + 1748h]
     mov [rsp + 32], eax
 
     mov [rcx], rsp
     mov rsp, rdx
 
     mov rax, [rsp]
-    mov [r8 + 08h], rax
+    mov [r10 + 08h], rax
     mov rax, [rsp + 8]
-    mov [r8 + 10h], rax
+    mov [r10 + 10h], rax
     mov rax, [rsp + 16]
-    mov [r8 + 1478h], rax
+    mov [r10 + 1478h], rax
     mov rax, [rsp + 24]
-    mov [r8], rax
+    mov [r10], rax
     mov eax, [rsp + 32]
-    mov [r8 + 1748h], eax
+    mov [r10 + 1748h], eax
     movaps xmm6, [rsp + 48]
     movaps xmm7, [rsp + 64]
     movaps xmm8, [rsp + 80]
@@ -87,6 +87,7 @@ recorded:
     movaps xmm13, [rsp + 160]
     movaps xmm14, [rsp + 176]
     movaps xmm15, [rsp + 192]
+    mov eax, r8d
     add rsp, 216
     pop r15
     pop r14

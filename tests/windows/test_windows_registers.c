@@ -71,10 +71,12 @@ static LONG WINAPI steer(EXCEPTION_POINTERS *exception)
         registers->Rsp = (DWORD64)self->call_stack - sizeof(DWORD64);
         registers->Rcx = (DWORD64)&self->context;
         registers->Rdx = (DWORD64)self->other->context;
+        registers->R8 = self->pattern;
         registers->Rip = (DWORD64)lull__switch;
         running = self->other;
     } else if (registers->Rip == (DWORD64)&landing) {
         check_registers(registers, self);
+        CHECK_EQUAL((int)registers->Rax, self->other->pattern);
         self->returns++;
         *registers = self->before;
     } else {

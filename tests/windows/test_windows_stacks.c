@@ -39,13 +39,13 @@ static void enter(void *arg)
 {
     void *unused;
     (*(void (**)(void))arg)();
-    lull__switch(&unused, home);
+    lull__switch(&unused, home, 0);
 }
 
 static void run_on_the_stack(void (*fn)(void))
 {
     NT_TIB before = *thread_block();
-    lull__switch(&home, lull__context_frame(&stack, 0, enter, (void *)&fn));
+    lull__switch(&home, lull__context_frame(&stack, 0, enter, (void *)&fn), 0);
     CHECK(thread_block()->StackBase == before.StackBase);
     CHECK(thread_block()->ExceptionList == before.ExceptionList);
     CHECK_AT_MOST((uintptr_t)thread_block()->StackLimit, (uintptr_t)before.StackLimit);
