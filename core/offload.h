@@ -14,7 +14,7 @@ typedef struct lull__job {
     /* The pool's. */
     lull__link link;
     lull__task *waiter;
-    bool done;
+    enum { LULL__JOB_QUEUED, LULL__JOB_RUNNING, LULL__JOB_DONE, LULL__JOB_SKIPPED } state;
 } lull__job;
 
 /* Waits for the job. LULL_OK means that it ran and is the caller's again. On any other status it

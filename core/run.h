@@ -30,6 +30,7 @@ struct lull__run {
     int failure;
     int64_t closing_id, closing_time, closing_real_time; /* as of the start of E1 */
     lull__link remotes;
+    bool remotes_shut;
     lull__slots slots[LULL__KINDS];
     lull__stacks stacks;
 

@@ -21,6 +21,9 @@ void lull__run_alone(lull__worker *self, lull__task *task);
 /* Calls into the backend, which blocks until the real time `deadline` at the latest. */
 void lull__poll(lull__worker *self, int64_t deadline);
 
+/* Tells the sockets what the polls so far have finished. */
+void lull__finish_io(lull__worker *self);
+
 /* Claims the wait whose alarm has fallen due. Returns its task, or NULL if that woke already. */
 lull__task *lull__alarm_claim(lull__worker *self, lull__alarm *alarm);
 
@@ -30,9 +33,13 @@ void lull__call(lull__worker *self, lull_callback_fn *fn, void *arg);
 /* Stops a child process that would otherwise go on to run its parent's tasks. */
 LULL_NORETURN void lull__refuse_child(void);
 
+/* Leaves the stack of a task that has ended, for `next` or, if that is NULL, the scheduler. */
+LULL_NORETURN void lull__exit_to(lull__worker *self, lull__task *next);
+
 void lull__ready_indirectly(lull__worker *self, lull__task *task);
 bool lull__anything_due(lull__worker *self);
-void lull__switch_indirectly(lull__worker *self, lull__task *task, lull__task *next);
+int lull__switch_indirectly(lull__worker *self, lull__task *task, lull__task *next);
+int lull__settle_fully(lull__task *task);
 
 /* Queues a task that is new, that yields, or whose wait the caller has claimed. */
 static inline void lull__ready(lull__worker *self, lull__task *task)
@@ -75,20 +82,31 @@ static inline void lull__set_current(lull__worker *self, lull__task *task)
     lull__store_pointer((void **)&self->current, task);
 }
 
-/* Gives up the thread. Returns once the task has been made ready, before or after this call, and
- * its turn has come. */
-LULL_INLINE void lull__suspend(lull__worker *self, lull__task *task)
+/* Finishes the wait of a task that is about to resume, and returns what its call reports.
+ *
+ * The side that leaves does this, so that the task has nothing left to do after the switch and can
+ * reach it by tail calls. The processor would mispredict each return in between. */
+static inline int lull__settle(lull__task *task)
+{
+    if (LULL_LIKELY(!(task->status | task->chores | lull__load(&task->cancelled)) &&
+                    task->deadline == LULL__NEVER))
+        return LULL_OK;
+    return lull__settle_fully(task);
+}
+
+/* Gives up the thread. Once the task has been made ready, before or after this call, and its turn
+ * has come, returns what lull__settle did. */
+LULL_INLINE int lull__suspend(lull__worker *self, lull__task *task)
 {
     task->streak = 0;
     lull__count(&self->counters.switches, 1);
     lull__task *next = lull__next_task(self);
-    if (next == task)
-        return;
-    if (LULL_LIKELY(next && next->context && !lull__in_exception(self)))
-        lull__context_switch(&task->context, next->context, next->stack->memory);
-    else
-        lull__switch_indirectly(self, task, next);
-    lull__set_current(task->worker, task);
+    if (LULL_UNLIKELY(!next || next == task || !next->context || lull__in_exception(self)))
+        return lull__switch_indirectly(self, task, next);
+    int outcome = lull__settle(next);
+    self->previous = task;
+    lull__set_current(self, next);
+    return lull__context_pass(&task->context, next->context, next->stack->memory, outcome);
 }
 
 #endif

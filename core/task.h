@@ -15,6 +15,17 @@ typedef union lull__value {
     int result;
 } lull__value;
 
+/* What lull__settle has to do as a task resumes. */
+enum {
+    LULL__DISARM = 1,  /* its alarm may still be pending */
+    LULL__DELIVER = 2, /* a value goes to the winning case's item */
+    LULL__SLEEP = 4,   /* its alarm is success */
+    LULL__RAW = 8      /* nothing more: the task works out the outcome itself */
+};
+
+/* What the watchdog of C6 needs to know of a task. */
+enum { LULL__TIMED = 1, LULL__STUBBORN = 2, LULL__LOGGED = 4 };
+
 /* Fields are grouped into cache lines by what touches them. They are the task's own, or its
  * worker's, but where a comment says otherwise. */
 struct lull__task {
@@ -23,7 +34,7 @@ struct lull__task {
     lull__link member;   /* in `group`; under the run's lock */
 
     lull__task *next; /* in a queue, while ready */
-    void *context;    /* NULL until it first suspends */
+    void *context;    /* NULL until it starts */
     lull__worker *worker;
     int64_t deadline;
     lull_case *winner; /* with `status` and `value`, written by whoever claimed the wait */
@@ -32,19 +43,20 @@ struct lull__task {
     lull__atomic cancelled;
     lull__atomic handover; /* how many of its waker and its worker are done with a migrating task */
     uint8_t streak;        /* calls that finished at once since it last suspended (O5) */
+    uint8_t chores;
     uint8_t stack_class;
+    bool enrolled; /* by `clause`, in its latest wait */
     bool shielded, migrates;
     bool ended, released; /* under the object's lock; once it has ended, `value` is its result */
-    uint16_t told;        /* how often it has been told of `told_of` (C6) */
 
     lull__value value;
     void *waits_for;      /* a lull__wait_type; other threads load this and the next two */
     void *awaited;        /* the task that it last waited for */
     lull__atomic64 since; /* when its wait began */
+    lull_case *clause;    /* for a wait on one object; it lies at the top of the task's stack */
     struct lull__task_stack *stack;
     lull_group *group;
     int64_t id;
-    lull__name *name; /* NULL if it was given none */
 
     union {
         lull__alarm alarm; /* of its wait; `fn` is NULL */
@@ -53,13 +65,19 @@ struct lull__task {
             void *arg;
         } start;
     };
+    lull__name *name; /* NULL if it was given none */
     struct lull__local_value *locals;
     int64_t told_of; /* a deadline, or LULL__NEVER for its cancellation */
-    lull__atomic stubborn,
-        timed;        /* for the watchdog of C6: it has been told enough; has an alarm */
+    lull__atomic
+        standing;     /* the flags above, and over them how often it was told; others load it */
     int system_error; /* for lull_system_error */
-    bool logged;
 };
+
+static inline void lull__mark(lull__task *task, int flags, bool on)
+{
+    int standing = lull__load(&task->standing);
+    lull__store(&task->standing, on ? standing | flags : standing & ~flags);
+}
 
 static inline void lull__queue_append(lull__queue *queue, lull__task *task)
 {
@@ -91,8 +109,8 @@ static inline bool lull__failed(int result)
 int lull__spawn(lull__worker *self, const lull_task_options *options, lull_group *group,
                 lull_task *handle, lull_task_fn *fn, void *arg);
 
-/* Gives a task that has not run a stack, and returns the context that starts it. */
-void *lull__task_start(lull__worker *self, lull__task *task);
+/* Gives a task that has not run a stack, and a context that starts it. */
+void lull__task_start(lull__worker *self, lull__task *task);
 
 /* The caller holds the run's lock or the task's, and so keeps it from being recycled. */
 void lull__task_cancel(lull__worker *self, lull__task *task);
@@ -105,6 +123,9 @@ void lull__task_recycle(lull__run *run, lull__task *task);
 
 /* May wait, since a destructor may. */
 void lull__locals_destroy(lull__task *task);
+
+/* For a task that will never end (C6): calls no destructor. */
+void lull__locals_abandon(lull__run *run, lull__task *task);
 
 /* ---- Names ---- */
 

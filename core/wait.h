@@ -14,7 +14,7 @@
 
 #include <string.h>
 
-enum { LULL__STREAK_LIMIT = 64, LULL__TOLD_LIMIT = 1000 };
+enum { LULL__STREAK_LIMIT = 64 };
 
 /* What may end a wait besides its wakers. */
 typedef enum lull__wait_mode {
@@ -32,8 +32,8 @@ typedef struct lull__wait_type {
     size_t value_size; /* how much of the waker's `value` to store in the case's item */
     bool moves;        /* success takes or gives something: C3 applies first, and C4 after */
     bool budgeted;     /* counts toward the yield of O5 */
-    bool on_task;
-    bool external; /* ended from outside the run's tasks: by the kernel or another thread */
+    bool on_task;      /* its object is a task */
+    bool external;     /* ended from outside the run's tasks: by the kernel or another thread */
 } lull__wait_type;
 
 /* ---- Interruptions ---- */
@@ -88,6 +88,7 @@ static inline void lull__wait_begin(lull__task *task, const lull__wait_type *typ
         mode = LULL__SHIELDED;
     task->status = LULL_PENDING;
     task->winner = NULL;
+    task->enrolled = false;
     lull__store_pointer(&task->waits_for, (void *)type);
     lull__store64(&task->since, lull__now_roughly(self));
     if (self->shared) /* orders this before our look at `cancelled`, as lull__task_cancel needs */
@@ -96,17 +97,23 @@ static inline void lull__wait_begin(lull__task *task, const lull__wait_type *typ
         lull__store(&task->wait, (int32_t)mode);
 }
 
-void lull__park_bounded(lull__task *task, int64_t until);
+int lull__park_bounded(lull__task *task, int64_t until);
 
-/* Parks a wait that began as LULL__OPEN. Returns the waker's status, or LULL_PENDING if the task is
- * interrupted or the time `until` has come. */
-LULL_INLINE int lull__park(lull__task *task, int64_t until)
+/* Parks a wait that began as LULL__OPEN, and returns what the call reports (C3, C4). That is
+ * LULL_PENDING if the time `until` came first. */
+LULL_INLINE int lull__park_to_outcome(lull__task *task, int64_t until)
 {
     if (until != LULL__NEVER || task->deadline != LULL__NEVER || lull__load(&task->cancelled))
-        lull__park_bounded(task, until);
-    else
-        lull__suspend(task->worker, task);
-    return task->status;
+        return lull__park_bounded(task, until);
+    return lull__suspend(task->worker, task);
+}
+
+/* The same for a caller with more to do. Returns the waker's status, or LULL_PENDING if the task is
+ * interrupted or the time `until` has come. */
+static inline int lull__park(lull__task *task, int64_t until)
+{
+    task->chores = LULL__RAW;
+    return lull__park_to_outcome(task, until);
 }
 
 /* Parks a wait that began as LULL__JOINING or LULL__FIRM. */
@@ -190,30 +197,32 @@ static inline void lull__withdraw(lull__task *task, lull_case *clause)
     lull__object_unlock(object);
 }
 
-/* What the call reports (C3, C4), given the type of the case that won and what parking returned. */
-LULL_INLINE int lull__outcome(lull__task *task, const lull__wait_type *type, int status)
+/* What the call reports (C3, C4), given what lull__park returned. Stores the winner's value. */
+int lull__outcome(lull__task *task, int status);
+
+/* Waits by the task's own case, whose object is locked; this unlocks it. */
+LULL_INLINE int lull__wait_locked(lull__task *task, const lull__wait_type *type, int64_t until)
 {
-    if (status == LULL_OK && type->moves)
-        return LULL_OK;
-    status = lull__resumed(task, status);
-    if (status == LULL_OK && type->value_size && task->winner->lull__item)
-        memcpy(task->winner->lull__item, &task->value, type->value_size);
-    return status;
+    lull__object *object = task->clause->lull__id.object;
+    if (type->on_task)
+        lull__store_pointer(&task->awaited, object);
+    lull__wait_begin(task, type, LULL__OPEN);
+    lull__enroll(task, type, task->clause);
+    lull__object_unlock(object);
+    task->enrolled = true;
+    task->chores = type->value_size ? LULL__DELIVER : 0;
+    return lull__park_to_outcome(task, until);
 }
 
-/* Waits among the waiters of the case's object, which is locked; this unlocks it. Returns the
- * outcome, which is LULL_PENDING if the time `until` came first. */
-LULL_INLINE int lull__wait_locked(lull__task *task, const lull__wait_type *type, lull_case *clause,
-                                  int64_t until)
+/* Makes the task's own case ready for an attempt or a wait. */
+static inline void lull__aim(lull__task *task, const lull__wait_type *type, lull__handle id,
+                             const void *item)
 {
-    if (type->on_task)
-        lull__store_pointer(&task->awaited, clause->lull__id.object);
-    lull__wait_begin(task, type, LULL__OPEN);
-    lull__enroll(task, type, clause);
-    lull__object_unlock(clause->lull__id.object);
-    int status = lull__park(task, until);
-    lull__withdraw(task, clause);
-    return lull__outcome(task, type, status);
+    lull_case *clause = task->clause;
+    clause->lull__type = type;
+    clause->lull__id.object = id.object;
+    clause->lull__item = (void *)item;
+    clause->lull__waiter = task;
 }
 
 /* A whole call that waits. Inlined with a constant type, it is as good as code for that type. */
@@ -228,11 +237,10 @@ LULL_INLINE int lull__wait(const lull__wait_type *type, lull__handle id, const v
     lull__object *object = lull__object_lock(task->worker, id);
     if (!object)
         return lull__stale(type);
-    lull_case clause = lull__case(type, id, item);
-    clause.lull__waiter = task;
-    status = type->attempt(task->worker, object, &clause);
+    lull__aim(task, type, id, item);
+    status = type->attempt(task->worker, object, task->clause);
     if (status == LULL_PENDING)
-        return lull__wait_locked(task, type, &clause, LULL__NEVER);
+        return lull__wait_locked(task, type, LULL__NEVER);
     lull__object_unlock(object);
     return status;
 }

@@ -36,7 +36,7 @@ typedef struct lull__counters {
 /* What idle.c learns about how to wait. */
 typedef struct lull__habits {
     int64_t delays[LULL__DELAYS]; /* how late the kernel's last wake-ups were */
-    unsigned next_delay, spins;
+    unsigned delay_count, next_delay, spins;
     int64_t lead;             /* how early to ask for the next one */
     int64_t collected;        /* when timers last fell due */
     unsigned crowded;         /* rounds in a row with another deadline close behind */
@@ -47,6 +47,7 @@ typedef struct lull__habits {
 struct lull__worker {
     /* The worker's own, but where a comment says otherwise. */
     lull__task *current;  /* NULL in a callback or the host; others may load it */
+    lull__task *previous; /* whose stack the last switch was made on */
     lull__task *round;    /* the tasks still to run before the round, or this part of it, ends */
     lull__queue queue;    /* those for the next round */
     lull__worker *direct; /* this worker, unless queueing a task takes more than appending it */
@@ -68,7 +69,8 @@ struct lull__worker {
     lull__atomic residents; /* live tasks that stay on this thread; others may load it */
     int system_error;       /* for lull_system_error in a callback or the host */
 
-    void *context; /* the scheduler's, on the thread's own stack, while a task runs */
+    void *context;   /* the scheduler's, on the thread's own stack, while a task runs */
+    void *discarded; /* the context of a task that has ended */
     lull__stack thread_stack;
     struct lull__task_stack *spare;        /* of the task that last ended here, or NULL */
     struct lull__stack_class *reservation; /* held for `spare`, even after it is taken */
@@ -81,12 +83,14 @@ struct lull__worker {
     lull__finished finished;
     lull__habits habits;
     lull__overflow_watch overflow;
+    bool watches_overflow;
     lull__exceptions no_exceptions;
     lull__thread thread;
     lull__worker *next; /* the run's workers, its own first; any thread may load it */
 
     /* Under the run's idle lock, and meaningful while `asleep`. */
-    int64_t rests_until;
+    int64_t own_earliest; /* of its own timers */
+    int64_t rests_until;  /* that, or the earliest of the pool's if it keeps those */
     bool rests_on_io;
 
     /* Written by other threads, so on a cache line of their own. */
@@ -114,6 +118,11 @@ int lull__worker_open(lull__run *run, lull__worker *worker);
 void lull__worker_close(lull__worker *worker);
 int lull__worker_enter(lull__worker *self);
 void lull__worker_leave(lull__worker *self);
+
+static inline lull__worker *lull__next_worker(lull__worker *worker)
+{
+    return lull__load_pointer((void **)&worker->next);
+}
 
 /* A run with one thread pays for no lock. */
 static inline void lull__acquire(const lull__worker *self, lull__lock *lock)
@@ -148,7 +157,7 @@ void lull__send(lull__worker *worker, lull__message *message);
 /* Hands a woken task to its worker. */
 void lull__send_task(lull__worker *worker, lull__task *task);
 
-/* Has the worker come back to its scheduler loop, to look at the state of the run. */
+/* Has the worker come back to its loop, to look at the state of the run, after every round. */
 void lull__nudge(lull__worker *worker);
 
 static inline bool lull__has_mail(const lull__worker *self)

@@ -1,0 +1,198 @@
+/* Mutexes, semaphores and condition variables. What a waiter wants is handed straight to it, so
+ * nobody can barge in before it runs. */
+#include "core/wait.h"
+
+typedef struct turnstile {
+    lull__object object;
+    int64_t owner; /* of a mutex: a task's id, or 0 */
+    size_t permits;
+} turnstile;
+
+static int create(lull__handle *id)
+{
+    return lull__object_create(LULL__LOCKS, sizeof(turnstile), id);
+}
+
+/* ---- Mutexes ---- */
+
+static inline int attempt_lock(lull__worker *self, lull__object *object, lull_case *clause)
+{
+    (void)clause;
+    turnstile *mutex = (turnstile *)object;
+    if (mutex->owner)
+        return mutex->owner == self->current->id ? LULL_INVALID : LULL_PENDING;
+    mutex->owner = self->current->id;
+    return LULL_OK;
+}
+
+static const lull__wait_type locking = {.name = "a mutex", .attempt = attempt_lock, .moves = true};
+
+static inline int check_owner(lull__worker *self, lull__object *object, void *unused)
+{
+    (void)unused;
+    return self->current && ((turnstile *)object)->owner == self->current->id ? LULL_OK
+                                                                              : LULL_NOT_OWNER;
+}
+
+static inline int hand_on(lull__worker *self, lull__object *object, void *unused)
+{
+    if (check_owner(self, object, unused))
+        return LULL_NOT_OWNER;
+    lull_case *next = lull__claim_first(self, &object->waiters);
+    ((turnstile *)object)->owner = next ? next->lull__waiter->id : 0;
+    if (next)
+        lull__complete(self, next, LULL_OK);
+    return LULL_OK;
+}
+
+int lull_mutex_new(lull_mutex *mutex)
+{
+    return create(mutex ? &mutex->lull__id : NULL);
+}
+
+void lull_mutex_free(lull_mutex mutex)
+{
+    lull__object_destroy(LULL__LOCKS, mutex.lull__id);
+}
+
+int lull_mutex_lock(lull_mutex mutex)
+{
+    return lull__wait(&locking, mutex.lull__id, NULL);
+}
+
+int lull_mutex_try_lock(lull_mutex mutex)
+{
+    return lull__current() ? lull__try(&locking, mutex.lull__id, NULL) : LULL_NOT_IN_TASK;
+}
+
+int lull_mutex_unlock(lull_mutex mutex)
+{
+    return lull__object_apply(lull__self(), mutex.lull__id, NULL, hand_on);
+}
+
+/* ---- Semaphores ---- */
+
+static inline int attempt_permit(lull__worker *self, lull__object *object, lull_case *clause)
+{
+    (void)self, (void)clause;
+    turnstile *semaphore = (turnstile *)object;
+    if (!semaphore->permits)
+        return LULL_PENDING;
+    semaphore->permits--;
+    return LULL_OK;
+}
+
+static const lull__wait_type acquiring = {
+    .name = "a semaphore", .attempt = attempt_permit, .moves = true};
+
+static inline bool wake_one(lull__worker *self, lull__object *object)
+{
+    lull_case *next = lull__claim_first(self, &object->waiters);
+    if (next)
+        lull__complete(self, next, LULL_OK);
+    return next != NULL;
+}
+
+static inline int add_permit(lull__worker *self, lull__object *object, void *unused)
+{
+    (void)unused;
+    turnstile *semaphore = (turnstile *)object;
+    if (semaphore->permits == SIZE_MAX)
+        return LULL_INVALID;
+    semaphore->permits += !wake_one(self, object);
+    return LULL_OK;
+}
+
+int lull_semaphore_new(lull_semaphore *semaphore, size_t permits)
+{
+    int status = create(semaphore ? &semaphore->lull__id : NULL);
+    if (semaphore && status == LULL_OK)
+        ((turnstile *)semaphore->lull__id.object)->permits = permits;
+    return status;
+}
+
+void lull_semaphore_free(lull_semaphore semaphore)
+{
+    lull__object_destroy(LULL__LOCKS, semaphore.lull__id);
+}
+
+int lull_semaphore_acquire(lull_semaphore semaphore)
+{
+    return lull__wait(&acquiring, semaphore.lull__id, NULL);
+}
+
+int lull_semaphore_try_acquire(lull_semaphore semaphore)
+{
+    return lull__try(&acquiring, semaphore.lull__id, NULL);
+}
+
+int lull_semaphore_release(lull_semaphore semaphore)
+{
+    return lull__object_apply(lull__self(), semaphore.lull__id, NULL, add_permit);
+}
+
+/* ---- Condition variables ---- */
+
+static const lull__wait_type listening = {.name = "a condition", .moves = true};
+
+int lull_condition_new(lull_condition *condition)
+{
+    return create(condition ? &condition->lull__id : NULL);
+}
+
+void lull_condition_free(lull_condition condition)
+{
+    lull__object_destroy(LULL__LOCKS, condition.lull__id);
+}
+
+static int relock(void *mutex)
+{
+    return lull_mutex_lock(*(lull_mutex *)mutex);
+}
+
+int lull_condition_wait(lull_condition condition, lull_mutex mutex)
+{
+    lull__task *task = lull__current();
+    if (!task)
+        return LULL_NOT_IN_TASK;
+    int status = lull__object_apply(task->worker, mutex.lull__id, NULL, check_owner);
+    if (status)
+        return status;
+    lull__object *object = lull__object_lock(task->worker, condition.lull__id);
+    if (!object)
+        return LULL_CLOSED;
+    lull__aim(task, &listening, condition.lull__id, NULL);
+    lull__wait_begin(task, &listening, LULL__OPEN);
+    lull__enroll(task, &listening, task->clause);
+    lull__object_unlock(object);
+    lull__object_apply(task->worker, mutex.lull__id, NULL, hand_on);
+
+    task->enrolled = true;
+    status = lull__park_to_outcome(task, LULL__NEVER);
+    int locked = lull_shield(relock, &mutex);
+    return locked ? locked : status;
+}
+
+static int signal_one(lull__worker *self, lull__object *object, void *unused)
+{
+    (void)unused;
+    wake_one(self, object);
+    return LULL_OK;
+}
+
+static int signal_all(lull__worker *self, lull__object *object, void *unused)
+{
+    (void)unused;
+    lull__complete_all(self, &object->waiters, LULL_OK, (lull__value){0});
+    return LULL_OK;
+}
+
+int lull_condition_signal(lull_condition condition)
+{
+    return lull__object_apply(lull__self(), condition.lull__id, NULL, signal_one);
+}
+
+int lull_condition_broadcast(lull_condition condition)
+{
+    return lull__object_apply(lull__self(), condition.lull__id, NULL, signal_all);
+}

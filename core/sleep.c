@@ -1,0 +1,133 @@
+/* The clock, yielding and sleeping, and the deadlines and shields that bound a task's waits. */
+#include "core/wait.h"
+
+lull_time lull_now(void)
+{
+    lull__worker *self = lull__self();
+    return (lull_time){self ? lull__now(self) : lull__clock()};
+}
+
+lull_time lull_after(lull_duration duration)
+{
+    return lull_time_add(lull_now(), duration);
+}
+
+LULL_INLINE int take_a_turn(lull__worker *self, lull__task *task)
+{
+    task->status = LULL_OK;
+    task->winner = NULL;
+    lull__ready(self, task);
+    return lull__suspend(self, task);
+}
+
+int lull__yield(lull__task *task)
+{
+    return take_a_turn(task->worker, task);
+}
+
+static int sleep_thread(int64_t until)
+{
+    if (until <= lull__clock())
+        lull__thread_yield();
+    while (lull__clock() < until)
+        lull__clock_sleep(until);
+    return LULL_OK;
+}
+
+int lull_yield(void)
+{
+    lull__worker *self = lull__self();
+    if (LULL_UNLIKELY(!self))
+        return sleep_thread(0);
+    if (LULL_UNLIKELY(!self->current))
+        return LULL_NOT_IN_TASK;
+    return take_a_turn(self, self->current);
+}
+
+/* No waker: only the alarm, or an interruption, ends it. */
+static const lull__wait_type sleeping = {.name = "a sleep to end"};
+
+/* C6: the interruption that the task ignores does not shorten the sleep, and is told afterwards. */
+static int sleep_stubbornly(lull__task *task, int64_t until)
+{
+    int64_t deadline = task->deadline;
+    bool shielded = task->shielded;
+    task->deadline = LULL__NEVER;
+    task->shielded = shielded || lull__load(&task->cancelled);
+    lull__wait_begin(task, &sleeping, LULL__OPEN);
+    lull__park(task, until);
+    task->deadline = deadline;
+    task->shielded = shielded;
+    return lull__resumed(task, LULL_OK);
+}
+
+static int sleep_task(lull__task *task, int64_t until)
+{
+    if (LULL_UNLIKELY(lull__stubborn(task)))
+        return sleep_stubbornly(task, until);
+    lull__wait_begin(task, &sleeping, LULL__OPEN);
+    task->chores = LULL__SLEEP;
+    return lull__park_bounded(task, until);
+}
+
+int lull_sleep(lull_duration duration)
+{
+    if (duration <= 0)
+        return lull_yield();
+    lull__worker *self = lull__self();
+    if (!self)
+        return sleep_thread(lull__later_by(lull__clock(), duration));
+    if (!self->current)
+        return LULL_NOT_IN_TASK;
+    return sleep_task(self->current, lull__later_by(lull__now(self), duration));
+}
+
+int lull_sleep_until(lull_time deadline)
+{
+    lull__worker *self = lull__self();
+    if (!self)
+        return sleep_thread(deadline.ns);
+    if (!self->current)
+        return LULL_NOT_IN_TASK;
+    if (lull__passed(self, deadline.ns))
+        return lull__yield(self->current);
+    return sleep_task(self->current, deadline.ns);
+}
+
+lull_time lull_deadline_push(lull_time deadline)
+{
+    lull__task *task = lull__current();
+    if (!task)
+        return LULL_NEVER;
+    lull_time previous = {task->deadline};
+    task->deadline = lull__earlier(previous.ns, deadline.ns);
+    return previous;
+}
+
+void lull_deadline_pop(lull_time previous)
+{
+    lull__task *task = lull__current();
+    if (!task)
+        return;
+    task->deadline = previous.ns;
+    if (LULL_UNLIKELY(lull__load(&task->standing) & LULL__STUBBORN) &&
+        task->told_of != LULL__NEVER && task->told_of < previous.ns)
+        lull__mark(task, LULL__STUBBORN, false);
+}
+
+int lull_shield(lull_task_fn *fn, void *arg)
+{
+    lull__task *task = lull__current();
+    if (!fn)
+        return LULL_INVALID;
+    if (!task)
+        return LULL_NOT_IN_TASK;
+    int64_t deadline = task->deadline;
+    bool shielded = task->shielded;
+    task->deadline = LULL__NEVER;
+    task->shielded = true;
+    int result = fn(arg);
+    task->deadline = deadline;
+    task->shielded = shielded;
+    return result;
+}

@@ -1,0 +1,139 @@
+#include "core/wait.h"
+
+#include "core/log.h"
+#include "core/pool.h"
+
+enum { TOLD_LIMIT = 1000, TOLD_ONCE = 8 /* the count lies above the flags of `standing` */ };
+
+bool lull__deadline_passed(lull__task *task)
+{
+    return lull__passed(task->worker, task->deadline);
+}
+
+static int64_t cause_of(const lull__task *task, int interruption)
+{
+    return interruption == LULL_TIMED_OUT ? task->deadline : LULL__NEVER;
+}
+
+static void denounce(lull__task *task, int interruption)
+{
+    lull__run *run = task->worker->run;
+    if (!(lull__load(&task->standing) & LULL__LOGGED))
+        LULL_LOG(run, "task '%s' has ignored \"%s\" %d times", LULL_TASK_NAME(task),
+                 lull_strerror(interruption), TOLD_LIMIT);
+    lull__mark(task, LULL__STUBBORN | LULL__LOGGED, true);
+    if (!lull__exchange(&run->stubborn, 1))
+        lull__nudge(&run->home);
+}
+
+int lull__tell(lull__task *task, int interruption)
+{
+    int standing = lull__load(&task->standing);
+    if (task->told_of != cause_of(task, interruption)) {
+        task->told_of = cause_of(task, interruption);
+        standing &= LULL__LOGGED;
+    }
+    if (standing / TOLD_ONCE < TOLD_LIMIT)
+        standing += TOLD_ONCE;
+    lull__store(&task->standing, standing);
+    if (standing / TOLD_ONCE == TOLD_LIMIT && !(standing & LULL__STUBBORN))
+        denounce(task, interruption);
+    return interruption;
+}
+
+bool lull__stubborn(lull__task *task)
+{
+    if (lull__load(&task->standing) / TOLD_ONCE < TOLD_LIMIT)
+        return false;
+    int interruption = lull__interruption(task);
+    return interruption && task->told_of == cause_of(task, interruption);
+}
+
+static void arm(lull__worker *self, lull__task *task, int64_t until)
+{
+    task->alarm.deadline = until;
+    task->alarm.fn = NULL;
+    task->chores |= LULL__DISARM;
+    lull__mark(task, LULL__TIMED, true);
+    if (task->migrates)
+        lull__pool_arm(self, &task->alarm);
+    else
+        lull__timers_add(self->timers, &task->alarm);
+}
+
+static void disarm(lull__worker *self, lull__task *task)
+{
+    lull__mark(task, LULL__TIMED, false);
+    if (task->migrates)
+        lull__pool_disarm(self, &task->alarm);
+    else if (task->alarm.link.next)
+        lull__timers_remove(self->timers, &task->alarm);
+}
+
+int lull__park_bounded(lull__task *task, int64_t until)
+{
+    lull__worker *self = task->worker;
+    until = lull__earlier(until, task->deadline);
+    if (lull__interruption(task))
+        lull__wake(self, task, LULL_PENDING);
+    else if (until != LULL__NEVER)
+        arm(self, task, until);
+    return lull__suspend(self, task);
+}
+
+int lull__park_firmly(lull__task *task)
+{
+    task->chores = LULL__RAW;
+    return lull__suspend(task->worker, task);
+}
+
+int lull__outcome(lull__task *task, int status)
+{
+    const lull_case *winner = status == LULL_OK ? task->winner : NULL;
+    if (winner && winner->lull__type->moves)
+        return LULL_OK;
+    status = lull__resumed(task, status);
+    if (winner && status == LULL_OK && winner->lull__item) {
+        if (winner->lull__type->value_size == sizeof(int))
+            memcpy(winner->lull__item, &task->value, sizeof(int));
+        else if (winner->lull__type->value_size)
+            memcpy(winner->lull__item, &task->value, sizeof(void *));
+    }
+    return status;
+}
+
+int lull__settle_fully(lull__task *task)
+{
+    int chores = task->chores;
+    task->chores = 0;
+    if (chores & LULL__DISARM)
+        disarm(task->worker, task);
+    if (chores & LULL__RAW)
+        return task->status;
+    if (task->status != LULL_OK && task->enrolled)
+        lull__withdraw(task, task->clause);
+    bool slept = (chores & LULL__SLEEP) && task->status == LULL_PENDING;
+    return lull__outcome(task, slept ? LULL_OK : task->status);
+}
+
+void lull__complete_all(lull__worker *self, lull__link *waiters, int status, lull__value value)
+{
+    for (lull_case *clause; (clause = lull__claim_first(self, waiters));) {
+        clause->lull__waiter->value = value;
+        lull__complete(self, clause, status);
+    }
+}
+
+void lull__task_cancel(lull__worker *self, lull__task *task)
+{
+    bool claimed;
+    if (self->shared) {
+        lull__exchange(&task->cancelled, 1);
+        claimed = lull__replace(&task->wait, LULL__OPEN, 0);
+    } else {
+        lull__store(&task->cancelled, 1);
+        claimed = lull__load(&task->wait) == LULL__OPEN && lull__claim(self, task);
+    }
+    if (claimed)
+        lull__ready(self, task);
+}
