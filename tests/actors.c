@@ -101,7 +101,7 @@ int sleeps_and_traces(void *plan)
 {
     sleeper self = *(const sleeper *)plan;
     int status = lull_sleep(self.duration);
-    test_trace((char)(status == LULL_OK ? self.letter : toupper(self.letter)));
+    test_trace((char)(status == LULL_OK ? self.letter : toupper((unsigned char)self.letter)));
     return status == LULL_OK ? self.result : status;
 }
 

@@ -1,0 +1,201 @@
+/* The timer structure against a plain sorted list. LULL_TEST_STEPS lengthens each history. */
+#include "harness.h"
+
+#include "core/timers.h"
+
+#include <string.h>
+
+enum { ALARMS = 200 };
+
+typedef struct model {
+    lull__timers wheel;
+    lull__alarm alarms[ALARMS];
+    lull__alarm *sorted[ALARMS];
+    size_t count;
+    int64_t now;
+    unsigned scale; /* spans of time have up to this many bits */
+} model;
+
+static model *model_new(int64_t now, unsigned scale)
+{
+    static model self;
+    memset(&self, 0, sizeof self);
+    memset(&self.wheel, 0xA5, sizeof self.wheel);
+    lull__timers_init(&self.wheel, now);
+    self.now = now;
+    self.scale = scale;
+    return &self;
+}
+
+static void forget(model *self, size_t index)
+{
+    for (self->count--; index < self->count; index++)
+        self->sorted[index] = self->sorted[index + 1];
+}
+
+static void stop(model *self, lull__alarm *alarm)
+{
+    for (size_t i = 0; i < self->count; i++) {
+        if (self->sorted[i] == alarm) {
+            lull__timers_remove(&self->wheel, alarm);
+            forget(self, i);
+        }
+    }
+    CHECK(!alarm->link.next);
+}
+
+static void start(model *self, lull__alarm *alarm, int64_t deadline)
+{
+    stop(self, alarm);
+    alarm->deadline = deadline;
+    lull__timers_add(&self->wheel, alarm);
+    size_t place = self->count++;
+    for (; place > 0 && self->sorted[place - 1]->deadline > deadline; place--)
+        self->sorted[place] = self->sorted[place - 1];
+    self->sorted[place] = alarm;
+}
+
+/* Returns how many alarms fell due. */
+static size_t advance(model *self, int64_t now)
+{
+    lull__link due;
+    size_t fired = 0;
+    lull__list_init(&due);
+    lull__timers_collect(&self->wheel, self->now = now, &due);
+    for (; self->count > 0 && self->sorted[0]->deadline <= now; fired++) {
+        if (!CHECK(due.next == &self->sorted[0]->link))
+            return fired;
+        stop(self, self->sorted[0]);
+    }
+    CHECK(lull__list_empty(&due));
+    CHECK_AT_LEAST(lull__timers_earliest(&self->wheel), now + 1);
+    return fired;
+}
+
+static void check_agreement(const model *self)
+{
+    int64_t earliest = lull__timers_earliest(&self->wheel);
+    CHECK(lull__timers_check(&self->wheel));
+    if (self->count == 0)
+        CHECK_EQUAL(earliest, LULL__NEVER);
+    else
+        CHECK_AT_MOST(earliest, self->sorted[0]->deadline);
+}
+
+static int64_t random_span(unsigned scale)
+{
+    return (int64_t)test_random_below(UINT64_C(1) << test_random_below(scale + 1));
+}
+
+static int64_t later(int64_t time, lull_duration span)
+{
+    int64_t sum = lull_time_add((lull_time){time}, span).ns;
+    return sum < LULL__NEVER ? sum : LULL__NEVER - 1;
+}
+
+/* Ties, the past and the edges of slots are where a wheel goes wrong, so they are common. */
+static int64_t random_time(const model *self)
+{
+    int64_t span = random_span(self->scale);
+    int64_t digits = (INT64_C(1) << test_random_below(self->scale + 1)) - 1;
+    switch (test_random_below(8)) {
+    case 0:
+    case 1:
+        return self->count ? self->sorted[test_random_below(self->count)]->deadline : self->now;
+    case 2:
+        return test_random_below(16) ? self->now - span : INT64_MIN;
+    case 3:
+        return later((self->now | digits) - 1, (int64_t)test_random_below(4));
+    default:
+        return later(self->now, span);
+    }
+}
+
+static void take_a_step(model *self)
+{
+    lull__alarm *alarm = &self->alarms[test_random_below(ALARMS)];
+    uint64_t choice = test_random_below(32);
+    int64_t time = random_time(self);
+    if (choice < 22)
+        start(self, alarm, time);
+    else if (choice < 29)
+        stop(self, alarm);
+    else if (choice == 29)
+        advance(self, later(self->now, random_span(self->scale / 2)));
+    else {
+        /* The longest spans would bring the clock to its end within a few steps. */
+        time = choice == 30 ? lull__timers_earliest(&self->wheel) : time;
+        bool near = time > self->now && time - self->now < INT64_C(1) << 54 && time != LULL__NEVER;
+        advance(self, near ? time : self->now);
+    }
+}
+
+/* Follows the wheel's own advice until it is empty. Advice that finds nothing due is the price of
+ * removals, and is bounded. */
+static void run_out(model *self)
+{
+    for (int idle = 0; self->count > 0 && !test_failed(); CHECK_AT_MOST(idle, ALARMS)) {
+        int64_t earliest = lull__timers_earliest(&self->wheel);
+        idle += advance(self, earliest > self->now ? earliest : self->now) == 0;
+        check_agreement(self);
+    }
+}
+
+static void test_the_wheel_agrees_with_a_sorted_list(void)
+{
+    const int64_t starts[] = {0, (INT64_C(1) << 36) - 50, INT64_MAX - (INT64_C(1) << 30)};
+    const unsigned scales[] = {3, 7, 13, 30, 62};
+    int64_t steps = test_count("LULL_TEST_STEPS", test_under(TEST_ANY_TOOL) ? 500 : 4000);
+    for (size_t i = 0; i < COUNT_OF(starts) * COUNT_OF(scales); i++) {
+        model *self = model_new(starts[i % COUNT_OF(starts)], scales[i / COUNT_OF(starts)]);
+        for (int64_t step = 0; step < steps && !test_failed(); step++) {
+            take_a_step(self);
+            check_agreement(self);
+        }
+        run_out(self);
+    }
+}
+
+static model *fill(void)
+{
+    model *self = model_new(random_span(50), 60);
+    for (size_t i = 0; i < ALARMS; i++)
+        start(self, &self->alarms[i], random_time(self));
+    return self;
+}
+
+static void test_the_earliest_deadline_is_exact_if_nothing_was_removed(void)
+{
+    model *self = fill();
+    advance(self, self->now);
+    while (self->count > 0 &&
+           CHECK_EQUAL(lull__timers_earliest(&self->wheel), self->sorted[0]->deadline))
+        advance(self, self->sorted[0]->deadline);
+}
+
+static void test_draining_gives_every_alarm_and_leaves_the_wheel_empty(void)
+{
+    model *self = fill();
+    lull__link all;
+    lull__list_init(&all);
+    lull__timers_drain(&self->wheel, &all);
+    CHECK_EQUAL(lull__timers_earliest(&self->wheel), LULL__NEVER);
+    size_t count = 0;
+    for (lull__link *link = all.next; link != &all; link = link->next)
+        count++;
+    CHECK_EQUAL(count, ALARMS);
+}
+
+static void test_the_checker_sees_a_misfiled_alarm(void)
+{
+    model *self = model_new(0, 0);
+    start(self, &self->alarms[0], 100);
+    CHECK(lull__timers_check(&self->wheel));
+    self->alarms[0].deadline = 1000;
+    CHECK(!lull__timers_check(&self->wheel));
+}
+
+TEST_MAIN(TEST(test_the_wheel_agrees_with_a_sorted_list),
+          TEST(test_the_earliest_deadline_is_exact_if_nothing_was_removed),
+          TEST(test_draining_gives_every_alarm_and_leaves_the_wheel_empty),
+          TEST(test_the_checker_sees_a_misfiled_alarm))
