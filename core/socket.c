@@ -255,20 +255,10 @@ static void close_leftover(lull__run *run, lull__object *object)
 /* A watch must outlive the kernel's hold on it. */
 static void finish_detaching(lull__worker *worker)
 {
-    lull__finished *list = &worker->finished;
-    while (list->first || worker->io_waits > 0) {
-        if (!list->first && lull__backend_wait(worker->backend, INT64_MAX, list) != LULL_OK)
-            return;
-        lull__watch *watch = list->first;
-        *list = (lull__finished){0};
-        while (watch) {
-            lull__watch *next = watch->next;
-            int what = watch->finished;
-            watch->finished = 0;
-            lull__socket_finished(worker, watch, what);
-            watch = next;
-        }
-    }
+    do
+        lull__finish_io(worker);
+    while (worker->io_waits > 0 &&
+           lull__backend_wait(worker->backend, INT64_MAX, &worker->finished) == LULL_OK);
 }
 
 void lull__sockets_close(lull__run *run)
