@@ -1,0 +1,12 @@
+lull_add_example(echo_server)
+
+if(LULL_BACKEND STREQUAL "libevent")
+  get_filename_component(folder ${LULL_LIBEVENT_LIBRARY} DIRECTORY)
+  find_library(LULL_EVHTTP_LIBRARY event_extra HINTS ${folder})
+  if(LULL_EVHTTP_LIBRARY)
+    lull_add_example(http_sleep)
+    target_link_libraries(http_sleep PRIVATE ${LULL_EVHTTP_LIBRARY} lull::lull)
+  else()
+    message(STATUS "http_sleep is not built: libevent's event_extra library was not found")
+  endif()
+endif()
