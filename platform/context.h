@@ -57,22 +57,11 @@ LULL_INLINE int lull__context_pass(void **save, void *context, lull__stack *to, 
     return handed;
 }
 
-/* The same, where the value means nothing. */
-LULL_INLINE void lull__context_switch(void **save, void *context, lull__stack *to)
-{
-    lull__context_pass(save, context, to, 0);
-}
-
 /* Leaves the caller's stack for good. `*save` is written, and means nothing afterwards. */
 LULL_INLINE void lull__context_exit_with(void **save, void *context, lull__stack *to, int value)
 {
     lull__sanitizer_leave(NULL, to);
     lull__switch(save, context, value);
-}
-
-LULL_INLINE void lull__context_exit(void **save, void *context, lull__stack *to)
-{
-    lull__context_exit_with(save, context, to, 0);
 }
 
 /* Follows each lull__context_make, once nothing runs on the stack or ever will in that context. */

@@ -10,19 +10,19 @@ static void *home_context, *away_context;
 
 static void go_away(void)
 {
-    lull__context_switch(&home_context, away_context, &away);
+    lull__context_pass(&home_context, away_context, &away, 0);
 }
 
 static void go_home(void)
 {
-    lull__context_switch(&away_context, home_context, &home);
+    lull__context_pass(&away_context, home_context, &home, 0);
 }
 
 static void enter(void *arg)
 {
     lull__context_entered();
     (*(void (**)(void))arg)();
-    lull__context_exit(&away_context, home_context, &home);
+    lull__context_exit_with(&away_context, home_context, &home, 0);
 }
 
 /* Calls `here` once a context is ready to call `there`, which must have returned by its end. */
