@@ -8,9 +8,10 @@ extern globals_fn __cxa_get_globals __attribute__((weak));
 
 lull__exceptions *lull__thread_exceptions(void)
 {
-    globals_fn *globals = __cxa_get_globals;
-    if (!globals)
-        globals = (globals_fn *)lull__find_function(L"libstdc++-6.dll", "__cxa_get_globals");
+    if (__cxa_get_globals) /* gcc 12 forgets that it is weak unless it is called by name */
+        return __cxa_get_globals();
+    globals_fn *globals =
+        (globals_fn *)lull__find_function(L"libstdc++-6.dll", "__cxa_get_globals");
     if (!globals)
         globals = (globals_fn *)lull__find_function(L"libc++.dll", "__cxa_get_globals");
     return globals ? globals() : NULL;
