@@ -6,11 +6,14 @@
 #include "core/scheduler.h"
 #include "core/shutdown.h"
 
+enum { STEPS_PER_TRIM = 64 }; /* the other steps with nothing to do need not even read the clock */
+
 /* How the host learns that a step is needed. */
 typedef enum messenger { BY_ASKING, BY_DESCRIPTOR, BY_EVENT_BASE, BY_HOOK } messenger;
 
 typedef struct lull__host {
     messenger told_by;
+    unsigned idle_steps;
     int failure;  /* of the backend, between steps */
     int64_t told; /* the real time for which the host's signal is set, or -1 if it is not set */
 
@@ -143,6 +146,26 @@ static void come_back(lull__worker *self)
         lull__poll(self, 0);
 }
 
+/* On the virtual clock the limit bounds the jump too. A host that waits for a signal gives no
+ * limit, and the signal says that it is time to jump. */
+static void step(lull__worker *self, lull_duration limit)
+{
+    lull__run *run = self->run;
+    int64_t end = limit > 0 ? lull__later_by(lull__clock(), limit) : 0;
+    if (self->virtual_clock && (limit > 0 || run->host->told_by == BY_ASKING))
+        run->horizon = lull__later_by(lull__now(self), limit);
+    for (bool last = false; !lull__round(self) && !last;) {
+        if (!end && !self->io_waits && !self->virtual_clock && run->host->told_by == BY_ASKING &&
+            ++run->host->idle_steps % STEPS_PER_TRIM)
+            break;
+        int64_t before = lull__load64(&run->virtual_now);
+        lull__idle(self, end);
+        int64_t after = lull__load64(&run->virtual_now);
+        last = after >= run->horizon || (after == before && (!end || lull__clock() >= end));
+    }
+    run->horizon = LULL__NEVER;
+}
+
 /* On a host's base, going back to its loop is the poll of O4. */
 static void step_from_base(void *arg)
 {
@@ -151,14 +174,9 @@ static void step_from_base(void *arg)
         return;
     come_back(self);
     int64_t start = self->polled;
-    if (!lull__round(self) && self->virtual_clock && lull__fall_asleep(self)) {
-        lull__judge(self);
-        lull__wake_up(self);
-        lull__round(self);
-    }
+    step(self, 0);
     while (self->queue.first && lull__clock() - start < LULL__POLL_INTERVAL)
         lull__round(self);
-    lull__stacks_trim(self, start);
     go_away(self);
 }
 
@@ -211,12 +229,8 @@ int lull_step(lull_duration limit)
     int status = find_host(&self);
     if (status || self->run->options.event_base)
         return status ? status : LULL_INVALID;
-    int64_t end = limit > 0 ? lull__later_by(lull__clock(), limit) : 0;
     come_back(self);
-    for (bool last = false; !lull__round(self) && !last;) {
-        lull__idle(self, end);
-        last = !end || lull__clock() >= end;
-    }
+    step(self, limit);
     go_away(self);
     return LULL_OK;
 }

@@ -157,11 +157,14 @@ int64_t lull__judge(lull__worker *self)
     lull__run *run = self->run;
     if (self->virtual_clock && self->own_earliest <= lull__now(self))
         return 0;
+    if (self->virtual_clock && run->horizon <= self->now)
+        return LULL__NEVER;
     lull__acquire(self, &run->idle_lock);
     int64_t time = LULL__NEVER;
     bool deadlock = false;
     if (!run->busy) {
         outlook ahead = survey(run);
+        ahead.earliest = lull__earlier(ahead.earliest, run->horizon);
         deadlock = hopeless(run, ahead);
         time = time_to_act(run, ahead);
         if (!time && !deadlock)

@@ -81,6 +81,7 @@ static lull__run *run_new(const lull_run_options *options)
     run->options = *options;
     run->observed = options->timeline || options->slow_task > 0;
     run->busy = 1;
+    run->horizon = LULL__NEVER;
     lull__list_init(&run->tasks);
     lull__list_init(&run->remotes);
     lull__list_init(&run->calls);

@@ -41,6 +41,7 @@ struct lull__run {
 
     lull__atomic holds; /* ways for another thread to wake a task; only workers change it */
     lull__lock select_lock;
+    int64_t horizon;   /* the own thread's: how far a host's step lets the virtual clock jump */
     int64_t grace_end; /* the own thread's: when the virtual clock may jump, or 0 */
     lull__link calls;  /* the own thread's: the lull_remote_calls that are running */
 };

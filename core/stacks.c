@@ -36,9 +36,11 @@ static size_t size_of(const lull__stack_class *stacks)
     return (size_t)1 << (LULL__SMALLEST_STACK_BITS + stacks->index);
 }
 
-static size_t slab_limit(const lull__stack_class *stacks)
+/* The size of the next slab for a class that has `total` stacks. */
+static size_t slab_for(const lull__stack_class *stacks, size_t total)
 {
-    size_t count = least(((size_t)1 << SLAB_BITS) / size_of(stacks), MOST_IN_SLAB);
+    size_t count = total / 16 > LULL__STACK_BATCH ? total / 16 : least(total, LULL__STACK_BATCH);
+    count = least(least(count, MOST_IN_SLAB), ((size_t)1 << SLAB_BITS) / size_of(stacks));
     return count ? count : 1;
 }
 
@@ -49,7 +51,7 @@ static size_t idle_floor(const lull__stack_class *stacks)
 
 static size_t base_allowance(const lull__stack_class *stacks)
 {
-    return 2 * slab_limit(stacks);
+    return 2 * slab_for(stacks, LULL__STACK_BATCH);
 }
 
 int lull__stack_class_for(size_t size)
@@ -183,7 +185,7 @@ static void unmap_down_to(lull__run *run, lull__stack_class *stacks, size_t spar
 
 void lull__stacks_shrink(lull__run *run, lull__stack_class *stacks)
 {
-    unmap_down_to(run, stacks, stacks->allowance - slab_limit(stacks));
+    unmap_down_to(run, stacks, stacks->allowance - base_allowance(stacks) / 2);
 }
 
 bool lull__stacks_raise_peak(lull__run *run, lull__stack_class *stacks)
@@ -200,7 +202,7 @@ bool lull__stacks_raise_peak(lull__run *run, lull__stack_class *stacks)
         if (!make_room_for_slab(run))
             return false;
         /* Near a limit of the system, a smaller slab may still fit. */
-        size_t count = least(stacks->total ? stacks->total : 1, slab_limit(stacks));
+        size_t count = slab_for(stacks, stacks->total);
         while (!map_slab(run, stacks, count))
             if (!(count /= 2))
                 return false;
@@ -257,8 +259,8 @@ void lull__stack_give(lull__stack_class *stacks, lull__task_stack *stack)
     if (--stack->slab->taken == 0)
         lull__list_prepend(&stacks->idle_slabs, &stack->slab->link);
     /* Leave time for a whole slab to become idle, since unmapping it is cheaper. */
-    if (LULL_UNLIKELY(++stacks->warm_count > stacks->allowance + MOST_IN_SLAB / 2) &&
-        stacks->warm_count > stacks->allowance + slab_limit(stacks))
+    if (LULL_UNLIKELY(++stacks->warm_count > stacks->allowance) &&
+        stacks->warm_count > stacks->allowance + stack->slab->count)
         change_temperature(stacks, stacks->warm_count - stacks->allowance, false);
 }
 

@@ -98,9 +98,9 @@ typedef int64_t lull_duration;
 #define LULL_FOREVER INT64_MAX
 
 /** Durations from larger units. They widen first and accept fractions such as 0.5. */
-#define LULL_US(n) ((lull_duration)((n) * INT64_C(1000)))
-#define LULL_MS(n) ((lull_duration)((n) * INT64_C(1000000)))
-#define LULL_SECONDS(n) ((lull_duration)((n) * INT64_C(1000000000)))
+#define LULL_US(n) ((lull_duration)((n)*INT64_C(1000)))
+#define LULL_MS(n) ((lull_duration)((n)*INT64_C(1000000)))
+#define LULL_SECONDS(n) ((lull_duration)((n)*INT64_C(1000000000)))
 
 /** A point on the run's clock. It is a struct, so that a duration cannot be passed for one. */
 typedef struct lull_time {
@@ -136,7 +136,8 @@ static inline lull_time lull_time_add(lull_time time, lull_duration duration)
 /** Waits while every ready task takes one turn (O2). Outside a run, yields the thread. */
 int lull_yield(void);
 
-/** Waits for at least `duration` (T1); zero or less is a yield. Outside a run, the thread sleeps. */
+/** Waits for at least `duration` (T1); zero or less is a yield. Outside a run, the thread sleeps.
+ */
 int lull_sleep(lull_duration duration);
 
 /** Waits until `deadline`; a past one is a yield. Outside a run, the thread sleeps. */
@@ -154,7 +155,8 @@ typedef enum lull_wake_ahead {
 /** Receives one line of text with no line end. It must not call lull. */
 typedef void lull_log_fn(const char *line, void *arg);
 
-/** Where a run gets its memory, stacks apart. Any thread of the run may call both functions. */
+/** Where a run gets its memory, stacks apart. Any thread of the run, or that uses a remote, may
+ * call both functions, until the run has ended and its remotes are freed. */
 typedef struct lull_allocator {
     void *(*allocate)(size_t size, void *arg); /* aligned as by malloc; NULL on failure */
     void (*release)(void *memory, void *arg);  /* never given NULL */
@@ -188,7 +190,8 @@ typedef struct lull_run_options {
 int lull_run(lull_task_fn *fn, void *arg);
 int lull_run_with(const lull_run_options *options, lull_task_fn *fn, void *arg);
 
-/** For code that may be called either way: `lull_run` on a plain thread, a direct call in a task. */
+/** For code that may be called either way: `lull_run` on a plain thread, a direct call in a task.
+ */
 int lull_block_on(lull_task_fn *fn, void *arg);
 
 /** # Tasks */
@@ -200,7 +203,7 @@ typedef struct lull_task {
 
 /** The options of a task. */
 typedef struct lull_task_options {
-    const char *name;  /* copied; shown in logs, dumps and timelines */
+    const char *name;  /* copied, up to 255 bytes; shown in logs, dumps and timelines; "task-N" */
     size_t stack_size; /* 256 KiB; from 4 KiB to 1 GiB, rounded up to a power of two and 32 KiB */
     bool parallel;     /* start on a worker thread (P2) */
     bool migrate;      /* with `parallel`: any idle worker may resume the task (P3) */
@@ -399,7 +402,8 @@ typedef struct lull_case {
     struct lull__task *lull__waiter;
 } lull_case;
 
-/** The cases. Each does what the waiting call of that kind does, and stores only if it is chosen. */
+/** The cases. Each does what the waiting call of that kind does, and stores only if it is chosen.
+ */
 lull_case lull_on_send(lull_channel channel, const void *item);
 lull_case lull_on_receive(lull_channel channel, void *item);
 lull_case lull_on_future(lull_future future, void **value);
@@ -499,7 +503,8 @@ int lull_remote_call(lull_remote *remote, lull_task_fn *fn, void *arg, int *resu
 int lull_open(const lull_run_options *options);
 
 /** Runs one round (H2). If nothing is ready, first blocks the thread until something is, for at
- * most `limit`. Only the host may call it; a task or a callback gets `LULL_INVALID`. */
+ * most `limit`; the virtual clock jumps no further than that. Only the host may call it; a task or
+ * a callback gets `LULL_INVALID`. */
 int lull_step(lull_duration limit);
 
 /** The time by which the next step is needed: a past time if a task is ready, and `LULL_NEVER` if
