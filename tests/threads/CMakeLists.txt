@@ -1,0 +1,8 @@
+set(names deadlock migration offload remote workers)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  list(APPEND names linux_cores)
+endif()
+foreach(name IN LISTS names)
+  lull_add_test(test_threads_${name} test_${name}.c)
+  target_link_libraries(test_threads_${name} PRIVATE lull_test_tasks)
+endforeach()
