@@ -24,23 +24,11 @@ int as_number(const void *pointer)
     return (int)(intptr_t)pointer;
 }
 
-lull_task start(lull_task_fn *fn, void *arg)
-{
-    return start_with(NULL, fn, arg);
-}
-
-lull_task start_with(const lull_task_options *options, lull_task_fn *fn, void *arg)
+lull_task spawn_with(const lull_task_options *options, lull_task_fn *fn, void *arg)
 {
     lull_task task = {0};
     CHECK_OK(lull_spawn_with(options, &task, fn, arg));
     return task;
-}
-
-int finish(lull_task task)
-{
-    int result = INT32_MIN;
-    CHECK_OK(lull_join(task, &result));
-    return result;
 }
 
 bool has_ended(lull_task task)
@@ -75,12 +63,6 @@ int traces_its_letter(void *letter)
 {
     test_trace((char)as_number(letter));
     return LULL_OK;
-}
-
-int sleeps_forever(void *unused)
-{
-    (void)unused;
-    return lull_sleep(LULL_FOREVER);
 }
 
 int runs_errand(void *arg)

@@ -1,8 +1,8 @@
-/* Short ways to start, pace and end the tasks of a test. Each checks the calls that it makes. */
+/* More short ways to place and pace the tasks of a test. Each checks the calls that it makes. */
 #ifndef LULL_TESTS_TASKS_H
 #define LULL_TESTS_TASKS_H
 
-#include "harness.h"
+#include "actors.h"
 
 /* Defines a case, for TEST, whose body is the main task of a run with these options. */
 #define CASE_IN_RUN(name, ...)                                                                     \
@@ -21,11 +21,7 @@ int as_number(const void *pointer);
 
 extern const lull_task_options parallel, migrating;
 
-lull_task start(lull_task_fn *fn, void *arg);
-lull_task start_with(const lull_task_options *options, lull_task_fn *fn, void *arg);
-
-/* Joins the task and returns its result. */
-int finish(lull_task task);
+lull_task spawn_with(const lull_task_options *options, lull_task_fn *fn, void *arg);
 
 bool has_ended(lull_task task);
 
@@ -42,7 +38,6 @@ bool block_until(test_atomic *atomic, int64_t value);
 
 int returns_its_number(void *number);
 int traces_its_letter(void *letter);
-int sleeps_forever(void *unused);
 
 /* Sleeps, then ends with `result`, or with what interrupted it. */
 typedef struct errand {

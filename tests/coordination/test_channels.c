@@ -87,28 +87,28 @@ static void test_a_receiver_may_drop_the_item(void)
     open_channel(1);
     CHECK_OK(sends(as_pointer(1)));
     CHECK_OK(lull_channel_receive(channel, NULL));
-    lull_task sender = start(sends, as_pointer(2));
+    lull_task sender = spawn(sends, as_pointer(2));
     CHECK_OK(lull_channel_receive(channel, NULL));
-    CHECK_OK(finish(sender));
+    CHECK_OK(join(sender));
     CHECK_STATUS(lull_channel_try_receive(channel, NULL), LULL_PENDING);
 }
 
 static void test_a_rendezvous_waits_for_the_other_side(void)
 {
     open_channel(0);
-    lull_task sender = start(sends, as_pointer(1));
+    lull_task sender = spawn(sends, as_pointer(1));
     settle();
     CHECK(!has_ended(sender));
     int item = 0;
     CHECK_OK(lull_channel_try_receive(channel, &item));
     CHECK_EQUAL(item, 1);
-    CHECK_OK(finish(sender));
+    CHECK_OK(join(sender));
 
-    lull_task receiver = start(receives, NULL);
+    lull_task receiver = spawn(receives, NULL);
     settle();
     CHECK_OK(lull_channel_try_send(channel, &(int){2}));
     CHECK_STATUS(lull_channel_try_send(channel, &(int){3}), LULL_PENDING);
-    CHECK_EQUAL(finish(receiver), 2);
+    CHECK_EQUAL(join(receiver), 2);
 }
 
 static void test_waiting_senders_keep_their_order_behind_the_buffer(void)
@@ -128,11 +128,11 @@ static void test_waiting_senders_keep_their_order_behind_the_buffer(void)
 static void test_a_newcomer_cannot_take_a_waiting_receivers_item(void)
 {
     open_channel(4);
-    lull_task receiver = start(receives, NULL);
+    lull_task receiver = spawn(receives, NULL);
     settle();
     CHECK_OK(sends(as_pointer(1)));
     CHECK_STATUS(lull_channel_try_receive(channel, NULL), LULL_PENDING);
-    CHECK_EQUAL(finish(receiver), 1);
+    CHECK_EQUAL(join(receiver), 1);
 }
 
 static void test_close_fails_senders_and_lets_receivers_drain(void)
@@ -140,12 +140,12 @@ static void test_close_fails_senders_and_lets_receivers_drain(void)
     open_channel(2);
     CHECK_OK(sends(as_pointer(1)));
     CHECK_OK(sends(as_pointer(2)));
-    lull_task sender = start(sends, as_pointer(3));
+    lull_task sender = spawn(sends, as_pointer(3));
     settle();
     CHECK_OK(lull_channel_close(channel));
     CHECK_STATUS(lull_channel_close(channel), LULL_CLOSED);
     CHECK_EQUAL(receives(NULL), 1);
-    CHECK_STATUS(finish(sender), LULL_CLOSED);
+    CHECK_STATUS(join(sender), LULL_CLOSED);
     CHECK_STATUS(sends(as_pointer(4)), LULL_CLOSED);
     CHECK_STATUS(lull_channel_try_send(channel, &(int){5}), LULL_CLOSED);
     CHECK_EQUAL(receives(NULL), 2);
@@ -156,20 +156,21 @@ static void test_close_fails_senders_and_lets_receivers_drain(void)
 static void test_close_wakes_every_receiver(void)
 {
     open_channel(1);
-    lull_task receivers[] = {start(receives, NULL), start(receives, NULL), start(receives, NULL)};
+    lull_task receivers[] = {spawn(receives, NULL), spawn(receives, NULL), spawn(receives, NULL)};
     settle();
     CHECK_OK(sends(as_pointer(1)));
     CHECK_OK(lull_channel_close(channel));
-    CHECK_EQUAL(finish(receivers[0]), 1);
-    CHECK_STATUS(finish(receivers[1]), LULL_CLOSED);
-    CHECK_STATUS(finish(receivers[2]), LULL_CLOSED);
+    CHECK_EQUAL(join(receivers[0]), 1);
+    CHECK_STATUS(join(receivers[1]), LULL_CLOSED);
+    CHECK_STATUS(join(receivers[2]), LULL_CLOSED);
 }
 
 static void test_a_stale_handle_never_reaches_a_new_channel(void)
 {
     open_channel(2);
     CHECK_OK(sends(as_pointer(1)));
-    lull_channel stale[] = {channel, {0}};
+    lull_channel stale[2] = {0};
+    stale[1] = channel;
     lull_channel_free(channel);
     open_channel(2);
     CHECK_OK(sends(as_pointer(2)));
@@ -237,11 +238,11 @@ static void meet_at_a_deadline(size_t capacity, bool sender_waits, bool waiter_f
     lull_time meeting = lull_after(LULL_MS(1));
     attempt waiter = {sender_waits ? sends : receives, lull_now(), meeting};
     attempt comer = {sender_waits ? receives : sends, meeting, lull_time_add(meeting, 1)};
-    lull_task first = start(attempts, waiter_first ? &waiter : &comer);
-    lull_task second = start(attempts, waiter_first ? &comer : &waiter);
+    lull_task first = spawn(attempts, waiter_first ? &waiter : &comer);
+    lull_task second = spawn(attempts, waiter_first ? &comer : &waiter);
     bool sender_first = sender_waits == waiter_first;
-    int sent = buffered + (finish(sender_first ? first : second) == LULL_OK);
-    int received = finish(sender_first ? second : first) == 1;
+    int sent = buffered + (join(sender_first ? first : second) == LULL_OK);
+    int received = join(sender_first ? second : first) == 1;
     while (lull_channel_try_receive(channel, NULL) == LULL_OK)
         received++;
     CHECK_EQUAL(received, sent);

@@ -17,12 +17,12 @@ static void test_every_waiter_gets_the_value_in_the_order_they_came(void)
     CHECK_OK(lull_future_new(&future));
     lull_task waiters[4];
     for (int i = 0; i < 4; i++)
-        waiters[i] = start(awaits, as_pointer('a' + i));
+        waiters[i] = spawn(awaits, as_pointer('a' + i));
     settle();
     CHECK_OK(lull_future_complete(future, as_pointer(7)));
     CHECK_EQUAL(awaits(as_pointer('m')), 7);
     for (int i = 0; i < 4; i++)
-        CHECK_EQUAL(finish(waiters[i]), 7);
+        CHECK_EQUAL(join(waiters[i]), 7);
     CHECK_TRACE("mabcd");
 }
 
@@ -65,10 +65,10 @@ CASE_IN_RUN(test_p4_one_of_many_threads_completes_it, .workers = 3)
         CHECK_OK(lull_future_new(&future));
         lull_task rivals[3];
         for (int i = 0; i < 3; i++)
-            rivals[i] = start_with(&parallel, competes, as_pointer(i));
+            rivals[i] = spawn_with(&parallel, competes, as_pointer(i));
         int winner = awaits(as_pointer('m'));
         for (int i = 0; i < 3; i++)
-            CHECK_STATUS(finish(rivals[i]), i == winner ? LULL_OK : LULL_ALREADY_DONE);
+            CHECK_STATUS(join(rivals[i]), i == winner ? LULL_OK : LULL_ALREADY_DONE);
         lull_future_free(future);
     }
 }

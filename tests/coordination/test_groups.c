@@ -103,7 +103,7 @@ static int cancels_midway(lull_group *group, void *unused)
     CHECK_OK(lull_group_cancel(group));
     lull_task latecomer = {0};
     CHECK_OK(lull_group_spawn_with(group, place, &latecomer, sleeps_forever, NULL));
-    CHECK_STATUS(finish(latecomer), LULL_CANCELLED);
+    CHECK_STATUS(join(latecomer), LULL_CANCELLED);
     return lull_sleep(1);
 }
 
@@ -187,7 +187,7 @@ CASE_EVERYWHERE(test_a_members_handle_outlives_the_scope)
     lull_task task = {0};
     CHECK_OK(lull_scope(keeps_a_handle, &task));
     CHECK(has_ended(task));
-    CHECK_EQUAL(finish(task), 5);
+    CHECK_EQUAL(join(task), 5);
 }
 
 static void intrudes(void *group)

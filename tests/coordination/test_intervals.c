@@ -78,11 +78,11 @@ static void test_skipping_years_of_ticks_takes_no_time(void)
 static void test_each_tick_goes_to_one_task(void)
 {
     CHECK_OK(lull_interval_new(&interval, PERIOD, LULL_TICKS_SKIP));
-    lull_task tasks[] = {start(ticks, NULL), start_with(&parallel, ticks, NULL),
-                         start_with(&migrating, ticks, NULL), start(ticks, NULL)};
+    lull_task tasks[] = {spawn(ticks, NULL), spawn_with(&parallel, ticks, NULL),
+                         spawn_with(&migrating, ticks, NULL), spawn(ticks, NULL)};
     unsigned seen = 0;
     for (size_t i = 0; i < COUNT_OF(tasks); i++)
-        seen |= 1U << (unsigned)finish(tasks[i]) / PERIOD % 32;
+        seen |= 1U << (unsigned)join(tasks[i]) / PERIOD % 32;
     CHECK_EQUAL(seen, 0x1E);
 }
 
@@ -90,10 +90,10 @@ static void test_reset_moves_the_tick_of_a_waiting_task(void)
 {
     CHECK_OK(lull_interval_new(&interval, PERIOD, LULL_TICKS_SKIP));
     for (int i = 1; i <= 2; i++) {
-        lull_task waiter = start_with(i == 1 ? NULL : &parallel, ticks, NULL);
+        lull_task waiter = spawn_with(i == 1 ? NULL : &parallel, ticks, NULL);
         CHECK_OK(lull_sleep(60));
         CHECK_OK(lull_interval_reset(interval));
-        CHECK_EQUAL(finish(waiter), i * 160);
+        CHECK_EQUAL(join(waiter), i * 160);
         CHECK_EQUAL(lull_now().ns, i * 160);
     }
 }
@@ -101,11 +101,11 @@ static void test_reset_moves_the_tick_of_a_waiting_task(void)
 static void test_stop_fails_waiters_at_once_and_until_a_reset(void)
 {
     CHECK_OK(lull_interval_new(&interval, PERIOD, LULL_TICKS_CATCH_UP));
-    lull_task waiters[] = {start(ticks, NULL), start_with(&parallel, ticks, NULL)};
+    lull_task waiters[] = {spawn(ticks, NULL), spawn_with(&parallel, ticks, NULL)};
     CHECK_OK(lull_sleep(10));
     CHECK_OK(lull_interval_stop(interval));
-    CHECK_STATUS(finish(waiters[0]), LULL_CLOSED);
-    CHECK_STATUS(finish(waiters[1]), LULL_CLOSED);
+    CHECK_STATUS(join(waiters[0]), LULL_CLOSED);
+    CHECK_STATUS(join(waiters[1]), LULL_CLOSED);
     CHECK_OK(lull_sleep(1000));
     check_tick(LULL_CLOSED, 1010);
     CHECK_OK(lull_interval_reset(interval));
@@ -115,12 +115,12 @@ static void test_stop_fails_waiters_at_once_and_until_a_reset(void)
 static void test_free_fails_waiters_and_later_calls(void)
 {
     CHECK_OK(lull_interval_new(&interval, PERIOD, LULL_TICKS_SKIP));
-    lull_task waiter = start(ticks, NULL);
+    lull_task waiter = spawn(ticks, NULL);
     settle();
     lull_interval stale = interval;
     lull_interval_free(interval);
     CHECK_OK(lull_interval_new(&interval, PERIOD, LULL_TICKS_SKIP));
-    CHECK_STATUS(finish(waiter), LULL_CLOSED);
+    CHECK_STATUS(join(waiter), LULL_CLOSED);
     CHECK_STATUS(lull_interval_wait(stale, NULL), LULL_CLOSED);
     CHECK_STATUS(lull_interval_reset(stale), LULL_CLOSED);
     CHECK_STATUS(lull_interval_stop(stale), LULL_CLOSED);
@@ -134,11 +134,11 @@ static void test_c4_an_interrupted_wait_takes_no_tick(void)
     lull_time previous = lull_deadline_push(lull_after(50));
     check_tick(LULL_TIMED_OUT, 50);
     lull_deadline_pop(previous);
-    lull_task cancelled = start(ticks, NULL);
+    lull_task cancelled = spawn(ticks, NULL);
     settle();
     CHECK_OK(lull_cancel(cancelled));
     check_tick(100, 100);
-    CHECK_STATUS(finish(cancelled), LULL_CANCELLED);
+    CHECK_STATUS(join(cancelled), LULL_CANCELLED);
 }
 
 static int ticks_forever(void *unused)
@@ -153,10 +153,10 @@ static void test_a_task_that_is_always_behind_can_be_cancelled(void)
 {
     CHECK_OK(lull_interval_new(&interval, 1, LULL_TICKS_CATCH_UP));
     CHECK_OK(lull_sleep(LULL_MS(1)));
-    lull_task behind = start(ticks_forever, NULL);
+    lull_task behind = spawn(ticks_forever, NULL);
     CHECK_OK(lull_yield());
     CHECK_OK(lull_cancel(behind));
-    CHECK_STATUS(finish(behind), LULL_CANCELLED);
+    CHECK_STATUS(join(behind), LULL_CANCELLED);
     CHECK_AT_MOST(ticks(NULL), LULL_MS(1) / 2);
 }
 

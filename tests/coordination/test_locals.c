@@ -1,13 +1,13 @@
 /* Task-local values. */
 #include "tasks.h"
 
-static void traces(void *letter)
+static void traces_value(void *letter)
 {
     traces_its_letter(letter);
 }
 
 static const lull_local plain = {NULL};
-static const lull_local traced[3] = {{traces}, {traces}, {traces}};
+static const lull_local traced[3] = {{traces_value}, {traces_value}, {traces_value}};
 
 static int keeps_its_own(void *value)
 {
@@ -26,9 +26,9 @@ static void test_each_task_has_its_own_value_and_inherits_none(void)
     for (int round = 0; round < 2; round++) {
         lull_task tasks[8];
         for (int i = 0; i < 8; i++)
-            tasks[i] = start_with(i % 2 ? &migrating : NULL, keeps_its_own, as_pointer(i + 1));
+            tasks[i] = spawn_with(i % 2 ? &migrating : NULL, keeps_its_own, as_pointer(i + 1));
         for (int i = 0; i < 8; i++)
-            CHECK_OK(finish(tasks[i]));
+            CHECK_OK(join(tasks[i]));
     }
     CHECK_EQUAL(as_number(lull_local_get(&plain)), 100);
 }
@@ -63,7 +63,7 @@ static int sets_three_and_sleeps(void *unused)
 
 static void test_values_are_destroyed_newest_first_before_the_task_ends(void)
 {
-    lull_task task = start_with(&parallel, sets_three_and_sleeps, NULL);
+    lull_task task = spawn_with(&parallel, sets_three_and_sleeps, NULL);
     CHECK_OK(lull_cancel(task));
     CHECK_OK(lull_await(task, NULL));
     CHECK_TRACE("cba");
@@ -98,7 +98,7 @@ static int sets_a_busy_value(void *unused)
 
 static void test_a_destructor_may_wait_and_use_other_values(void)
 {
-    CHECK_OK(finish(start(sets_a_busy_value, NULL)));
+    CHECK_OK(join(spawn(sets_a_busy_value, NULL)));
     CHECK_EQUAL(lull_now().ns, 10);
     CHECK_TRACE("ba");
 }

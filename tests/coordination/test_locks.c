@@ -79,8 +79,8 @@ static void test_only_the_holder_unlocks(void)
     CHECK_STATUS(lull_condition_wait(condition, mutex), LULL_NOT_OWNER);
     CHECK_OK(lull_mutex_try_lock(mutex));
     CHECK_STATUS(lull_mutex_lock(mutex), LULL_INVALID);
-    CHECK_STATUS(finish(start(unlocks, NULL)), LULL_NOT_OWNER);
-    CHECK_STATUS(finish(start_with(&parallel, unlocks, NULL)), LULL_NOT_OWNER);
+    CHECK_STATUS(join(spawn(unlocks, NULL)), LULL_NOT_OWNER);
+    CHECK_STATUS(join(spawn_with(&parallel, unlocks, NULL)), LULL_NOT_OWNER);
     CHECK_OK(lull_mutex_unlock(mutex));
     CHECK_STATUS(lull_mutex_unlock(mutex), LULL_NOT_OWNER);
 }
@@ -88,8 +88,8 @@ static void test_only_the_holder_unlocks(void)
 static void test_a_new_task_does_not_inherit_an_ended_tasks_mutex(void)
 {
     open_locks(0);
-    CHECK_OK(finish(start(locks, NULL)));
-    CHECK_STATUS(finish(start(unlocks, NULL)), LULL_NOT_OWNER);
+    CHECK_OK(join(spawn(locks, NULL)));
+    CHECK_STATUS(join(spawn(unlocks, NULL)), LULL_NOT_OWNER);
 }
 
 static void calls_the_locks(void *unused)
@@ -126,9 +126,9 @@ static void test_a_semaphore_admits_as_many_as_it_has_permits(void)
     open_locks(3);
     lull_task tasks[10];
     for (size_t i = 0; i < COUNT_OF(tasks); i++)
-        tasks[i] = start_with(i % 2 ? &migrating : NULL, holds_a_permit_for_a_second, NULL);
+        tasks[i] = spawn_with(i % 2 ? &migrating : NULL, holds_a_permit_for_a_second, NULL);
     for (size_t i = 0; i < COUNT_OF(tasks); i++)
-        CHECK_OK(finish(tasks[i]));
+        CHECK_OK(join(tasks[i]));
     CHECK_EQUAL(lull_now().ns, LULL_SECONDS(4));
     for (int i = 0; i < 3; i++)
         CHECK_OK(lull_semaphore_try_acquire(semaphore));
@@ -166,7 +166,7 @@ static void test_signal_wakes_one_and_broadcast_all_and_neither_is_kept(void)
 static void check_mutex_is_taken_back(bool signalled)
 {
     open_locks(0);
-    lull_task waiter = start(awaits_a_signal, as_pointer('a'));
+    lull_task waiter = spawn(awaits_a_signal, as_pointer('a'));
     settle();
     CHECK_OK(lull_mutex_lock(mutex));
     if (signalled)
@@ -176,7 +176,7 @@ static void check_mutex_is_taken_back(bool signalled)
     settle();
     CHECK(!has_ended(waiter));
     CHECK_OK(lull_mutex_unlock(mutex));
-    CHECK_STATUS(finish(waiter), signalled ? LULL_OK : LULL_CANCELLED);
+    CHECK_STATUS(join(waiter), signalled ? LULL_OK : LULL_CANCELLED);
 }
 
 static void test_c4_an_interrupted_condition_wait_takes_the_mutex_back(void)
@@ -194,12 +194,12 @@ static int awaits_with_a_doomed_mutex(void *unused)
 static void test_a_condition_wait_tells_that_its_mutex_was_freed(void)
 {
     open_locks(0);
-    lull_task waiter = start(awaits_with_a_doomed_mutex, NULL);
+    lull_task waiter = spawn(awaits_with_a_doomed_mutex, NULL);
     settle();
     lull_mutex_free(mutex);
     CHECK_OK(lull_mutex_new(&mutex));
     CHECK_OK(lull_condition_signal(condition));
-    CHECK_STATUS(finish(waiter), LULL_CLOSED);
+    CHECK_STATUS(join(waiter), LULL_CLOSED);
     CHECK_OK(lull_mutex_try_lock(mutex));
 }
 
@@ -229,9 +229,9 @@ CASE_IN_RUN(test_p4_tasks_on_every_thread_take_turns, .workers = 2)
     const lull_task_options *places[PLAYERS] = {NULL, &parallel, &migrating, &migrating};
     lull_task players[PLAYERS];
     for (int i = 0; i < PLAYERS; i++)
-        players[i] = start_with(places[i], takes_turns, as_pointer(i));
+        players[i] = spawn_with(places[i], takes_turns, as_pointer(i));
     for (int i = 0; i < PLAYERS; i++)
-        CHECK_OK(finish(players[i]));
+        CHECK_OK(join(players[i]));
     CHECK_EQUAL(turn, PLAYERS * TURNS);
 }
 

@@ -26,7 +26,7 @@ static void menu_open(menu *own)
     CHECK_OK(lull_channel_new(&own->in, sizeof(int), 1));
     CHECK_OK(lull_future_new(&own->future));
     CHECK_OK(lull_event_new(&own->event));
-    own->task = start(sleeps_forever, NULL);
+    own->task = spawn(sleeps_forever, NULL);
     own->cases[SEND] = lull_on_send(own->out, &own->sent);
     own->cases[RECEIVE] = lull_on_receive(own->in, &own->received);
     own->cases[FUTURE] = lull_on_future(own->future, &own->value);
@@ -69,7 +69,7 @@ static void check_only(menu *own, size_t kind)
     CHECK_EQUAL(own->received, kind == RECEIVE ? 2 : 0);
     CHECK(own->value == (kind == FUTURE ? own : NULL));
     CHECK_EQUAL(own->result, kind == TASK ? LULL_CANCELLED : 0);
-    CHECK_STATUS(finish(own->task), LULL_CANCELLED);
+    CHECK_STATUS(join(own->task), LULL_CANCELLED);
 }
 
 static int orders(void *arg)
@@ -97,11 +97,11 @@ static void check_first_wins(const lull_task_options *place)
     for (size_t kind = 0; kind < KINDS; kind++) {
         menu own;
         menu_open(&own);
-        lull_task selector = start_with(place, orders, &own);
+        lull_task selector = spawn_with(place, orders, &own);
         settle();
         make_ready(&own, kind);
         make_the_rest_ready(&own, kind);
-        CHECK_OK(finish(selector));
+        CHECK_OK(join(selector));
         check_only(&own, kind);
     }
 }
@@ -117,11 +117,11 @@ static void test_c4_an_interrupted_select_moves_nothing(void)
 {
     menu own;
     menu_open(&own);
-    lull_task selector = start(orders, &own);
+    lull_task selector = spawn(orders, &own);
     settle();
     CHECK_OK(lull_cancel(selector));
     make_the_rest_ready(&own, KINDS);
-    CHECK_STATUS(finish(selector), LULL_CANCELLED);
+    CHECK_STATUS(join(selector), LULL_CANCELLED);
     check_only(&own, KINDS);
 }
 
@@ -215,11 +215,11 @@ static void test_a_select_meets_another_but_never_itself(void)
 {
     CHECK_OK(lull_channel_new(&channel, sizeof(int), 0));
     for (int i = 0; i < 20; i++) {
-        lull_task other = start_with(i % 2 ? &parallel : NULL, sends_or_receives, NULL);
+        lull_task other = spawn_with(i % 2 ? &parallel : NULL, sends_or_receives, NULL);
         settle();
         CHECK(!has_ended(other));
         bool sent = sends_or_receives(NULL) == 0;
-        CHECK(sent != (finish(other) == 0));
+        CHECK(sent != (join(other) == 0));
     }
 }
 
@@ -229,10 +229,10 @@ CASE_IN_RUN(test_p4_selects_that_start_together_pair_up, .workers = 2)
     for (int round = 0; round < 20; round++) {
         lull_task tasks[8];
         for (size_t i = 0; i < COUNT_OF(tasks); i++)
-            tasks[i] = start_with(i % 4 ? &parallel : NULL, sends_or_receives, NULL);
+            tasks[i] = spawn_with(i % 4 ? &parallel : NULL, sends_or_receives, NULL);
         int senders = 0;
         for (size_t i = 0; i < COUNT_OF(tasks); i++)
-            senders += finish(tasks[i]) == 0;
+            senders += join(tasks[i]) == 0;
         CHECK_EQUAL(senders, COUNT_OF(tasks) / 2);
     }
 }
@@ -255,23 +255,23 @@ static void test_a_hundred_cases_are_used_again_and_again(void)
         CHECK_OK(lull_channel_new(&channels[i], sizeof item, 0));
         cases[i] = lull_on_receive(channels[i], &item);
     }
-    lull_task sender = start_with(&parallel, sends_on_each, channels);
+    lull_task sender = spawn_with(&parallel, sends_on_each, channels);
     for (int i = MANY - 1; i >= 0; i--) {
         size_t chosen = 0;
         CHECK_OK(lull_select(cases, MANY, &chosen));
         CHECK(chosen == (size_t)i && item == i);
     }
-    CHECK_OK(finish(sender));
+    CHECK_OK(join(sender));
 }
 
 static void test_a_closed_channel_is_a_case_that_happens(void)
 {
     menu own;
     menu_open(&own);
-    lull_task selector = start(orders, &own);
+    lull_task selector = spawn(orders, &own);
     settle();
     CHECK_OK(lull_channel_close(own.out));
-    CHECK_STATUS(finish(selector), LULL_CLOSED);
+    CHECK_STATUS(join(selector), LULL_CLOSED);
     CHECK_EQUAL(own.chosen, SEND);
     own.chosen = KINDS;
     CHECK_STATUS(orders(&own), LULL_CLOSED);
@@ -280,7 +280,8 @@ static void test_a_closed_channel_is_a_case_that_happens(void)
 
 static void test_bad_arguments_are_refused(void)
 {
-    lull_case cases[] = {lull_on_deadline(LULL_NEVER), lull_on_task((lull_task){0}, NULL)};
+    lull_task zeroed = {0};
+    lull_case cases[] = {lull_on_deadline(LULL_NEVER), lull_on_task(zeroed, NULL)};
     size_t chosen = 7;
     CHECK_STATUS(lull_select(cases, 0, &chosen), LULL_INVALID);
     CHECK_EQUAL(chosen, 0);

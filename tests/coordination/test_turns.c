@@ -27,7 +27,7 @@ static void test_o5_calls_that_can_finish_do_not_suspend(void)
     CHECK_OK(lull_semaphore_new(&semaphore, 1));
     CHECK_OK(lull_future_new(&future));
     CHECK_OK(lull_future_complete(future, NULL));
-    lull_task bystander = start(returns_its_number, NULL);
+    lull_task bystander = spawn(returns_its_number, NULL);
     CHECK_OK(sends_and_receives());
     CHECK_OK(selects());
     CHECK_OK(lull_mutex_lock(mutex));
@@ -45,12 +45,12 @@ static int closes(void *unused)
 static void check_loop_sees_close(int (*step)(void))
 {
     CHECK_OK(lull_channel_new(&channel, 1, 1));
-    lull_task closer = start(closes, NULL);
+    lull_task closer = spawn(closes, NULL);
     int status = LULL_OK;
     for (int i = 0; i < LONG_RUN && status == LULL_OK; i++)
         status = step();
     CHECK_STATUS(status, LULL_CLOSED);
-    CHECK_OK(finish(closer));
+    CHECK_OK(join(closer));
 }
 
 static void test_o5_a_loop_that_never_waits_sees_its_peer_close(void)
@@ -62,7 +62,7 @@ static void test_o5_a_loop_that_never_waits_sees_its_peer_close(void)
 static void test_o5_forms_that_never_wait_never_yield(void)
 {
     CHECK_OK(lull_channel_new(&channel, 1, 1));
-    lull_task bystander = start(returns_its_number, NULL);
+    lull_task bystander = spawn(returns_its_number, NULL);
     lull_case receive = lull_on_receive(channel, NULL);
     expire();
     for (int i = 0; i < LONG_RUN; i++) {
@@ -85,10 +85,10 @@ static void test_c4_a_call_cancelled_in_its_forced_yield_moves_nothing(void)
 {
     CHECK_OK(lull_channel_new(&channel, 1, LONG_RUN));
     int sent = 0;
-    lull_task filler = start(fills, &sent);
+    lull_task filler = spawn(fills, &sent);
     CHECK_OK(lull_yield());
     CHECK_OK(lull_cancel(filler));
-    CHECK_STATUS(finish(filler), LULL_CANCELLED);
+    CHECK_STATUS(join(filler), LULL_CANCELLED);
     CHECK_BETWEEN(sent, 2, LONG_RUN - 1);
     while (lull_channel_try_receive(channel, NULL) == LULL_OK)
         sent--;
@@ -118,11 +118,11 @@ static int rallies(void *serves)
 static void test_o4_ping_pong_does_not_starve_a_sleeper(void)
 {
     CHECK_OK(lull_channel_new(&channel, 1, 0));
-    lull_task players[] = {start(rallies, as_pointer(1)), start(rallies, NULL)};
+    lull_task players[] = {spawn(rallies, as_pointer(1)), spawn(rallies, NULL)};
     CHECK_OK(lull_sleep(LULL_MS(10)));
     CHECK_OK(lull_channel_close(channel));
-    CHECK_STATUS(finish(players[0]), LULL_CLOSED);
-    CHECK_STATUS(finish(players[1]), LULL_CLOSED);
+    CHECK_STATUS(join(players[0]), LULL_CLOSED);
+    CHECK_STATUS(join(players[1]), LULL_CLOSED);
 }
 
 TEST_MAIN(TEST_IN_VIRTUAL_RUN(test_o5_calls_that_can_finish_do_not_suspend),

@@ -7,7 +7,7 @@ static const lull_task_options *place;
 
 static lull_task start_waiter(lull_task_fn *fn, const wait_kind *kind)
 {
-    lull_task task = start_with(place, fn, (void *)kind);
+    lull_task task = spawn_with(place, fn, (void *)kind);
     settle();
     CHECK(!has_ended(task));
     return task;
@@ -27,11 +27,11 @@ static void first_come_first_served(const wait_kind *kind)
     lull_task first = start_waiter(waits_once, kind);
     lull_task second = start_waiter(waits_once, kind);
     CHECK_OK(kind->give());
-    CHECK_OK(finish(first));
+    CHECK_OK(join(first));
     settle();
     CHECK_EQUAL(has_ended(second), kind->stays_ready);
     CHECK_OK(lull_cancel(second));
-    CHECK_STATUS(finish(second), kind->stays_ready ? LULL_OK : LULL_CANCELLED);
+    CHECK_STATUS(join(second), kind->stays_ready ? LULL_OK : LULL_CANCELLED);
 }
 
 static void test_p4_the_first_waiter_is_served_on_any_thread(void)
@@ -46,7 +46,7 @@ static void waking_only_appends(const wait_kind *kind)
     CHECK(!has_ended(waiter));
     CHECK_OK(lull_yield());
     CHECK(has_ended(waiter));
-    CHECK_OK(finish(waiter));
+    CHECK_OK(join(waiter));
 }
 
 static void test_o1_waking_a_waiter_does_not_switch(void)
@@ -63,8 +63,8 @@ static void cancelled_waiter_is_passed_over(const wait_kind *kind)
     if (place)
         settle(); /* another thread may learn of the cancellation later than of the gift */
     CHECK_OK(kind->give());
-    CHECK_STATUS(finish(cancelled), LULL_CANCELLED);
-    CHECK_OK(finish(next));
+    CHECK_STATUS(join(cancelled), LULL_CANCELLED);
+    CHECK_OK(join(next));
 }
 
 static void test_c2_a_cancelled_waiter_takes_nothing(void)
@@ -87,9 +87,9 @@ static void timed_out_waiter_is_passed_over(const wait_kind *kind)
 {
     lull_task hasty = start_waiter(waits_a_second, kind);
     lull_task next = start_waiter(waits_once, kind);
-    CHECK_STATUS(finish(hasty), LULL_TIMED_OUT);
+    CHECK_STATUS(join(hasty), LULL_TIMED_OUT);
     CHECK_OK(kind->give());
-    CHECK_OK(finish(next));
+    CHECK_OK(join(next));
 }
 
 static void test_c3_a_deadline_ends_any_wait(void)
@@ -100,11 +100,11 @@ static void test_c3_a_deadline_ends_any_wait(void)
 static void late_call_goes_to_the_back(const wait_kind *kind)
 {
     lull_time previous = expire();
-    lull_task bystander = start(returns_its_number, NULL);
+    lull_task bystander = spawn(returns_its_number, NULL);
     CHECK_STATUS(kind->wait(), LULL_TIMED_OUT);
     CHECK(has_ended(bystander));
     lull_deadline_pop(previous);
-    CHECK_OK(finish(bystander));
+    CHECK_OK(join(bystander));
 }
 
 static int calls_late(void *kind)
@@ -115,7 +115,7 @@ static int calls_late(void *kind)
 
 static void late_call_of_another_task(const wait_kind *kind)
 {
-    CHECK_OK(finish(start_with(place, calls_late, (void *)kind)));
+    CHECK_OK(join(spawn_with(place, calls_late, (void *)kind)));
 }
 
 static void test_c3_a_call_past_its_deadline_goes_to_the_back_once(void)
@@ -129,11 +129,11 @@ static void test_c3_a_call_past_its_deadline_goes_to_the_back_once(void)
 static void cancelled_call_to_a_ready_object(const wait_kind *kind)
 {
     CHECK_OK(kind->give());
-    lull_task cancelled = start(waits_once, (void *)kind);
+    lull_task cancelled = spawn(waits_once, (void *)kind);
     CHECK_OK(lull_cancel(cancelled));
-    CHECK_STATUS(finish(cancelled), kind->stays_ready ? LULL_OK : LULL_CANCELLED);
+    CHECK_STATUS(join(cancelled), kind->stays_ready ? LULL_OK : LULL_CANCELLED);
     if (strcmp(kind->name, "condition") != 0) /* which keeps no signal */
-        CHECK_OK(finish(start(waits_once, (void *)kind)));
+        CHECK_OK(join(spawn(waits_once, (void *)kind)));
 }
 
 static void test_c3_only_what_stays_ready_serves_a_cancelled_task(void)
@@ -146,7 +146,7 @@ static void cancelled_after_the_gift(const wait_kind *kind)
     lull_task waiter = start_waiter(waits_once, kind);
     CHECK_OK(kind->give());
     CHECK_OK(lull_cancel(waiter));
-    int status = finish(waiter);
+    int status = join(waiter);
     if (!kind->stays_ready)
         CHECK_OK(status);
     else if (!place)
@@ -170,7 +170,7 @@ static void shielded_waiter_stays(const wait_kind *kind)
     settle();
     CHECK(!has_ended(waiter));
     CHECK_OK(kind->give());
-    CHECK_OK(finish(waiter));
+    CHECK_OK(join(waiter));
 }
 
 static void test_c1_a_shield_covers_any_wait(void)
@@ -191,8 +191,8 @@ static void freed_under_its_waiters(const wait_kind *kind)
     lull_task second = start_waiter(waits_once, kind);
     replace(kind);
     CHECK_OK(kind->give());
-    CHECK_STATUS(finish(first), LULL_CLOSED);
-    CHECK_STATUS(finish(second), LULL_CLOSED);
+    CHECK_STATUS(join(first), LULL_CLOSED);
+    CHECK_STATUS(join(second), LULL_CLOSED);
 }
 
 static void test_freeing_wakes_the_waiters_with_closed(void)
@@ -205,7 +205,7 @@ static void freed_after_the_gift(const wait_kind *kind)
     lull_task waiter = start_waiter(waits_once, kind);
     CHECK_OK(kind->give());
     replace(kind);
-    CHECK_OK(finish(waiter));
+    CHECK_OK(join(waiter));
 }
 
 static void test_freeing_takes_nothing_from_a_woken_waiter(void)
@@ -221,9 +221,9 @@ static void freed_after_a_cancellation(const wait_kind *kind)
         settle();
     replace(kind);
     lull_task next = start_waiter(waits_once, kind);
-    CHECK_STATUS(finish(cancelled), LULL_CANCELLED);
+    CHECK_STATUS(join(cancelled), LULL_CANCELLED);
     CHECK_OK(kind->give());
-    CHECK_OK(finish(next));
+    CHECK_OK(join(next));
 }
 
 static void test_a_cancelled_waiter_leaves_a_reused_object_alone(void)
@@ -259,7 +259,7 @@ static void survives_an_intruder(const wait_kind *kind)
     settle();
     CHECK(!has_ended(waiter));
     CHECK_OK(kind->give());
-    CHECK_OK(finish(waiter));
+    CHECK_OK(join(waiter));
 }
 
 static void test_p4_a_foreign_thread_is_refused(void)
@@ -290,11 +290,11 @@ static void allocates_nothing(const wait_kind *kind)
 {
     if (strcmp(kind->name, "condition") == 0)
         return; /* its waiter makes a mutex */
-    lull_task waiter = start(waits_once, (void *)kind);
+    lull_task waiter = spawn(waits_once, (void *)kind);
     test_allocations_fail_after(0);
     settle();
     CHECK_OK(kind->give());
-    CHECK_OK(finish(waiter));
+    CHECK_OK(join(waiter));
     test_allocations_fail_after(-1);
 }
 

@@ -104,7 +104,7 @@ static int outlasts_a_remote(void *thread)
     CHECK_OK(lull_remote_new(&remote));
     test_atomic_store(&letting_go, 0);
     *(test_thread **)thread = test_thread_start(lets_go, remote);
-    CHECK_STATUS(lull_join(start_with(&parallel, sleeps_forever, NULL), NULL), LULL_CANCELLED);
+    CHECK_STATUS(lull_join(spawn_with(&parallel, sleeps_forever, NULL), NULL), LULL_CANCELLED);
     CHECK_EQUAL(test_atomic_load(&letting_go), 1);
     return LULL_OK;
 }
@@ -126,7 +126,7 @@ static int waits_under_a_shield(void *status)
 
 static int waits_for_a_shielded_task(void *status)
 {
-    return lull_join(start_with(&parallel, waits_under_a_shield, status), NULL);
+    return lull_join(spawn_with(&parallel, waits_under_a_shield, status), NULL);
 }
 
 static void test_e2_a_shielded_wait_on_a_worker_is_told_of_the_deadlock(void)
@@ -138,10 +138,10 @@ static void test_e2_a_shielded_wait_on_a_worker_is_told_of_the_deadlock(void)
 
 static int gives_up_an_hours_sleep(void *unused)
 {
-    lull_task sleeper = start_with(&migrating, runs_errand, &(errand){LULL_SECONDS(3600), 0, 0});
+    lull_task napper = spawn_with(&migrating, runs_errand, &(errand){HOUR, 0, 0});
     CHECK_OK(lull_sleep(LULL_MS(5)));
-    CHECK_OK(lull_cancel(sleeper));
-    CHECK_STATUS(finish(sleeper), LULL_CANCELLED);
+    CHECK_OK(lull_cancel(napper));
+    CHECK_STATUS(join(napper), LULL_CANCELLED);
     return sleeps_forever(unused);
 }
 
@@ -174,9 +174,9 @@ static int passes_a_token(void *unused)
     for (int i = 0; i < RING; i++)
         CHECK_OK(lull_channel_new(&ring[i], 0, i == 0));
     for (int i = 0; i < RING; i++)
-        tasks[i] = start_with(places[i], relays, as_pointer(i));
+        tasks[i] = spawn_with(places[i], relays, as_pointer(i));
     for (int i = 0; i < RING; i++)
-        CHECK_OK(finish(tasks[i]));
+        CHECK_OK(join(tasks[i]));
     return LULL_OK;
 }
 
@@ -211,9 +211,9 @@ CASE_IN_RUN(test_t4_every_thread_shares_one_virtual_clock, .workers = 3, .virtua
     const lull_task_options *places[] = {&parallel, &migrating, NULL};
     lull_task tasks[SLEEPERS];
     for (int i = 0; i < SLEEPERS; i++)
-        tasks[i] = start_with(places[i % 3], takes_every_sixth_instant, as_pointer(i));
+        tasks[i] = spawn_with(places[i % 3], takes_every_sixth_instant, as_pointer(i));
     for (int i = 0; i < SLEEPERS; i++)
-        CHECK_OK(finish(tasks[i]));
+        CHECK_OK(join(tasks[i]));
     CHECK_TRACE("abcdefabcdefabcdefabcdefabcdef");
 }
 

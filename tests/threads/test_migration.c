@@ -25,7 +25,7 @@ static int hogs(void *arg)
 static int escapes(void *arg)
 {
     escape *own = arg;
-    lull_task hog = start(hogs, own);
+    lull_task hog = spawn(hogs, own);
     int status = own->wait(own);
     block_until(&own->hogging, 1);
     CHECK(test_thread_id() != own->hog_thread);
@@ -49,16 +49,16 @@ static int waits_for_the_event(escape *own)
 
 static int waits_with_a_deadline(escape *own)
 {
-    lull_time previous = lull_deadline_push(lull_after(LULL_SECONDS(3600)));
+    lull_time previous = lull_deadline_push(lull_after(HOUR));
     int status = lull_event_wait(own->event);
     lull_deadline_pop(previous);
     return status;
 }
 
-static int sleeps_an_hour(escape *own)
+static int sleeps_long(escape *own)
 {
     (void)own;
-    return lull_sleep(LULL_SECONDS(3600));
+    return lull_sleep(HOUR);
 }
 
 static void sets_the_event(escape *own)
@@ -76,10 +76,10 @@ static void check_escape(escape plan, void (*wake_from_main)(escape *own), int e
     for (int i = 0; i < 10 && !test_failed(); i++) {
         escape own = plan;
         CHECK_OK(lull_event_new(&own.event));
-        own.task = start_with(&migrating, escapes, &own);
+        own.task = spawn_with(&migrating, escapes, &own);
         if (wake_from_main && block_until(&own.hogging, 1))
             wake_from_main(&own);
-        CHECK_STATUS(finish(own.task), expected);
+        CHECK_STATUS(join(own.task), expected);
     }
 }
 
@@ -106,7 +106,12 @@ CASE_IN_RUN(test_p3_a_task_woken_before_its_deadline_moves, .workers = 2)
 CASE_IN_RUN(test_p3_a_cancelled_task_moves, .workers = 2)
 {
     check_escape((escape){.wait = waits_for_the_event}, cancels, LULL_CANCELLED);
-    check_escape((escape){.wait = sleeps_an_hour}, cancels, LULL_CANCELLED);
+    check_escape((escape){.wait = sleeps_long}, cancels, LULL_CANCELLED);
+}
+
+static int yields_as_a_body(void *own)
+{
+    return yields(own);
 }
 
 static int carries_its_state(escape *own)
@@ -118,8 +123,7 @@ static int carries_its_state(escape *own)
     CHECK_OK(lull_local_set(&key, own));
     lull_time deadline = lull_after(LULL_MS(2));
     lull_time previous = lull_deadline_push(deadline);
-    while (!test_atomic_load(&own->hogging))
-        lull_yield();
+    CHECK_OK(lull_shield(yields_as_a_body, own));
     CHECK(lull_local_get(&key) == own);
     CHECK_OK(lull_mutex_unlock(mutex));
     int status = lull_sleep(LULL_FOREVER);

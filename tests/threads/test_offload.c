@@ -24,8 +24,8 @@ static int offloads_and_checks(void *unused)
 static void test_a_job_runs_outside_the_run_and_gives_its_result(void)
 {
     CHECK_EQUAL(offloads_and_checks(NULL), -7);
-    CHECK_EQUAL(finish(start_with(&parallel, offloads_and_checks, NULL)), -7);
-    CHECK_EQUAL(finish(start_with(&migrating, offloads_and_checks, NULL)), -7);
+    CHECK_EQUAL(join(spawn_with(&parallel, offloads_and_checks, NULL)), -7);
+    CHECK_EQUAL(join(spawn_with(&migrating, offloads_and_checks, NULL)), -7);
 }
 
 /* Jobs that block until they are let go. */
@@ -60,7 +60,7 @@ static int offloads_held(void *shared)
 static void start_jobs(lull_task *tasks, int count, hold *shared, int running)
 {
     for (int i = 0; i < count; i++)
-        tasks[i] = start(offloads_held, shared);
+        tasks[i] = spawn(offloads_held, shared);
     CHECK_OK(lull_yield());
     block_until(&shared->started, running);
 }
@@ -74,7 +74,7 @@ static void check_bound(int bound)
     CHECK_EQUAL(test_atomic_load(&shared.started), bound);
     test_atomic_add(&shared.released, 1);
     for (int i = 0; i < 20; i++)
-        CHECK_OK(finish(tasks[i]));
+        CHECK_OK(join(tasks[i]));
 }
 
 CASE_IN_RUN(test_the_pool_grows_to_its_bound_and_no_further, .offload_threads = 3)
@@ -100,15 +100,15 @@ CASE_IN_RUN(test_jobs_start_in_order_and_a_cancelled_one_never_does, .offload_th
     start_jobs(&running, 1, &shared, 1);
     lull_task queued[4];
     for (int i = 0; i < 4; i++)
-        queued[i] = start(offloads_a_letter, as_pointer('a' + i));
+        queued[i] = spawn(offloads_a_letter, as_pointer('a' + i));
     CHECK_OK(lull_yield());
     CHECK_OK(lull_cancel(queued[1]));
-    CHECK_STATUS(finish(queued[1]), LULL_CANCELLED);
+    CHECK_STATUS(join(queued[1]), LULL_CANCELLED);
     lull_time previous = lull_deadline_push(lull_after(LULL_MS(1)));
     CHECK_STATUS(offloads_a_letter(as_pointer('x')), LULL_TIMED_OUT);
     lull_deadline_pop(previous);
     test_atomic_add(&shared.released, 1);
-    CHECK_OK(finish(queued[3]));
+    CHECK_OK(join(queued[3]));
     CHECK_TRACE("acd");
 }
 
@@ -130,7 +130,7 @@ static void test_c4_a_running_job_is_waited_for(void)
     CHECK_OK(lull_sleep(LULL_MS(5)));
     CHECK(!has_ended(task));
     test_atomic_add(&shared.released, 1);
-    CHECK_OK(finish(task));
+    CHECK_OK(join(task));
 }
 
 static int offloads_late(void *shared)
@@ -171,17 +171,17 @@ static int offloads_a_dawdler(void *unused)
 
 CASE_IN_RUN(test_t4_the_virtual_clock_stands_still_for_a_job, .virtual_clock = true, .grace = -1)
 {
-    lull_task sleeper = start(runs_errand, &(errand){.duration = 1});
+    lull_task napper = spawn(runs_errand, &(errand){.duration = 1});
     CHECK_OK(offloads_a_dawdler(NULL));
-    CHECK_OK(finish(start_with(&parallel, offloads_a_dawdler, NULL)));
+    CHECK_OK(join(spawn_with(&parallel, offloads_a_dawdler, NULL)));
     CHECK_EQUAL(lull_now().ns, 0);
-    CHECK_OK(finish(sleeper));
+    CHECK_OK(join(napper));
     CHECK_EQUAL(lull_now().ns, 1);
 }
 
 static void test_o4_a_yielding_task_lets_a_job_finish(void)
 {
-    lull_task task = start(offloads_a_letter, as_pointer('a'));
+    lull_task task = spawn(offloads_a_letter, as_pointer('a'));
     while (!has_ended(task))
         CHECK_OK(lull_yield());
     CHECK_TRACE("a");
@@ -211,9 +211,9 @@ CASE_IN_RUN(test_c4_a_job_ran_if_and_only_if_it_succeeded, .workers = 2, .offloa
     const lull_task_options *places[] = {NULL, &parallel, &migrating};
     lull_task tasks[6];
     for (int i = 0; i < 6; i++)
-        tasks[i] = start_with(places[i % 3], offloads_in_haste, NULL);
+        tasks[i] = spawn_with(places[i % 3], offloads_in_haste, NULL);
     for (int i = 0; i < 6; i++)
-        CHECK_OK(finish(tasks[i]));
+        CHECK_OK(join(tasks[i]));
 }
 
 static void offloads_from_a_callback(void *status)

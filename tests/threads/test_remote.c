@@ -55,12 +55,12 @@ static int posts_from_a_task(void *poster)
 static void test_posts_run_on_the_runs_thread_in_order(void)
 {
     open_remote();
-    lull_task worker = start_with(&parallel, posts_from_a_task, as_pointer(0));
+    lull_task worker = spawn_with(&parallel, posts_from_a_task, as_pointer(0));
     test_thread *thread = test_thread_start(posts_many, as_pointer(1));
     posts_many(as_pointer(2));
     CHECK_EQUAL(arrived[2], 0);
     CHECK_OK(lull_future_wait(future, NULL));
-    CHECK_OK(finish(worker));
+    CHECK_OK(join(worker));
     test_thread_join(thread);
     lull_remote_free(remote);
 }
@@ -92,9 +92,9 @@ static void test_another_thread_cancels_a_task(void)
     open_remote();
     const lull_task_options *places[] = {NULL, &parallel, &migrating};
     for (size_t i = 0; i < 30; i++) {
-        lull_task task = start_with(places[i % 3], sleeps_forever, NULL);
+        lull_task task = spawn_with(places[i % 3], sleeps_forever, NULL);
         test_thread *thread = test_thread_start(cancels, &task);
-        CHECK_STATUS(finish(task), LULL_CANCELLED);
+        CHECK_STATUS(join(task), LULL_CANCELLED);
         test_thread_join(thread);
     }
     lull_remote_free(remote);
@@ -127,7 +127,7 @@ static void calls(void *value)
 static void test_another_thread_or_another_run_calls_a_task(void)
 {
     open_remote();
-    CHECK_STATUS(finish(start_with(&parallel, calls_from_a_task, NULL)), LULL_INVALID);
+    CHECK_STATUS(join(spawn_with(&parallel, calls_from_a_task, NULL)), LULL_INVALID);
     CHECK_EQUAL(hear_from(calls, as_pointer(7)), 7);
     CHECK_TEXT(test_log(), "");
 }
@@ -183,7 +183,7 @@ static void spawns_a_tracer(void *letter)
 static int posts_and_ends(void *task)
 {
     open_remote();
-    *(lull_task *)task = start(sleeps_forever, NULL);
+    *(lull_task *)task = spawn(sleeps_forever, NULL);
     return lull_remote_post(remote, spawns_a_tracer, as_pointer('a'));
 }
 
@@ -238,9 +238,9 @@ CASE_IN_RUN(test_t4_another_thread_gets_its_grace, .virtual_clock = true, .grace
 CASE_IN_RUN(test_t4_a_silent_remote_does_not_stop_the_clock, .virtual_clock = true, .grace = 1000)
 {
     open_remote();
-    CHECK_OK(lull_sleep(LULL_SECONDS(3600)));
-    CHECK_OK(finish(start_with(&parallel, runs_errand, &(errand){.duration = 1})));
-    CHECK_EQUAL(lull_now().ns, LULL_SECONDS(3600) + 1);
+    CHECK_OK(lull_sleep(HOUR));
+    CHECK_OK(join(spawn_with(&parallel, runs_errand, &(errand){.duration = 1})));
+    CHECK_EQUAL(lull_now().ns, HOUR + 1);
     lull_remote_free(remote);
 }
 
@@ -261,7 +261,7 @@ static void runs_a_meddler(void *task)
 static void test_p4_another_run_needs_the_remote_too(void)
 {
     open_remote();
-    lull_task task = start(sleeps_forever, NULL);
+    lull_task task = spawn(sleeps_forever, NULL);
     CHECK_EQUAL(hear_from(runs_a_meddler, &task), 7);
     CHECK_OK(lull_yield());
     CHECK(!has_ended(task));

@@ -22,7 +22,7 @@ CASE_IN_RUN(test_p1_a_program_that_asks_for_no_thread_gets_none, .workers = 4)
     SKIP_IF(test_thread_count() < 0 || test_under(TEST_WINDOWS), "threads cannot be counted");
     lull_remote *remote = NULL;
     CHECK_OK(lull_remote_new(&remote));
-    lull_task task = start(runs_errand, &(errand){.duration = LULL_MS(1)});
+    lull_task task = spawn(runs_errand, &(errand){.duration = LULL_MS(1)});
     CHECK_OK(lull_remote_cancel(remote, task));
     CHECK_OK(lull_join(task, NULL));
     CHECK_OK(lull_sleep(LULL_MS(1)));
@@ -36,10 +36,10 @@ static void check_threads_used(int workers)
     uint64_t threads[100] = {0};
     lull_task tasks[COUNT_OF(threads)];
     for (size_t i = 0; i < COUNT_OF(tasks); i++)
-        tasks[i] = start_with(i % 2 ? &parallel : &migrating, notes_its_thread, &threads[i]);
+        tasks[i] = spawn_with(i % 2 ? &parallel : &migrating, notes_its_thread, &threads[i]);
     int distinct = 0;
     for (size_t i = 0; i < COUNT_OF(tasks); i++) {
-        CHECK_OK(finish(tasks[i]));
+        CHECK_OK(join(tasks[i]));
         CHECK(threads[i] != test_thread_id());
         size_t first = 0;
         while (threads[first] != threads[i])
@@ -74,7 +74,7 @@ CASE_IN_RUN(test_p2_workers_start_on_demand, .workers = 1024, .virtual_clock = t
     int before = test_thread_count();
     SKIP_IF(before < 0 || test_under(TEST_WINDOWS), "threads cannot be counted");
     for (int i = 0; i < 20; i++) {
-        CHECK_OK(finish(start_with(&parallel, returns_its_number, NULL)));
+        CHECK_OK(join(spawn_with(&parallel, returns_its_number, NULL)));
         settle();
     }
     CHECK_AT_MOST(test_thread_count(), before + 4);
@@ -94,10 +94,10 @@ static void check_crowd_meets(void)
     test_atomic arrived = {0};
     lull_task tasks[CROWD];
     for (int i = 0; i < CROWD; i++)
-        tasks[i] = start_with(&parallel, meets_the_crowd, &arrived);
+        tasks[i] = spawn_with(&parallel, meets_the_crowd, &arrived);
     block_until(&arrived, CROWD);
     for (int i = 0; i < CROWD; i++)
-        CHECK_OK(finish(tasks[i]));
+        CHECK_OK(join(tasks[i]));
 }
 
 /* The workers are first absent, then spinning or asleep. */
@@ -113,62 +113,59 @@ static int brings_the_crowd(void *arrived)
 {
     lull_task tasks[CROWD - 1];
     for (int i = 0; i < CROWD - 1; i++)
-        tasks[i] = start_with(&parallel, meets_the_crowd, arrived);
+        tasks[i] = spawn_with(&parallel, meets_the_crowd, arrived);
     meets_the_crowd(arrived);
     for (int i = 0; i < CROWD - 1; i++)
-        CHECK_OK(finish(tasks[i]));
+        CHECK_OK(join(tasks[i]));
     return LULL_OK;
 }
 
 CASE_IN_RUN(test_p2_a_busy_worker_does_not_hold_back_what_it_spawned, .workers = CROWD)
 {
     for (int i = 0; i < 20 && !test_failed(); i++)
-        CHECK_OK(finish(start_with(&parallel, brings_the_crowd, &(test_atomic){0})));
+        CHECK_OK(join(spawn_with(&parallel, brings_the_crowd, &(test_atomic){0})));
 }
 
 CASE_IN_RUN(test_p2_a_busy_worker_holds_back_no_task_queued_behind_it, .workers = 2)
 {
     test_atomic arrived = {0};
-    lull_task hog = start_with(&parallel, meets_the_crowd, &arrived);
+    lull_task hog = spawn_with(&parallel, meets_the_crowd, &arrived);
     lull_task tasks[100];
     for (int i = 0; i < 100; i++)
-        tasks[i] = start_with(&parallel, returns_its_number, as_pointer(i));
+        tasks[i] = spawn_with(&parallel, returns_its_number, as_pointer(i));
     for (int i = 0; i < 100; i++)
-        CHECK_EQUAL(finish(tasks[i]), i);
+        CHECK_EQUAL(join(tasks[i]), i);
     CHECK_OK(lull_sleep(LULL_MS(1)));
     test_atomic_add(&arrived, CROWD);
-    CHECK_OK(finish(hog));
+    CHECK_OK(join(hog));
 }
 
-static int yields_until_interrupted(void *started)
+static int starts_and_yields(void *started)
 {
     test_atomic_add(started, 1);
-    int status = LULL_OK;
-    while (status == LULL_OK)
-        status = lull_yield();
-    return status;
+    return yields_until_interrupted(NULL);
 }
 
 CASE_IN_RUN(test_o4_a_yielding_worker_still_takes_new_tasks_and_cancellations, .workers = 1)
 {
     test_atomic started = {0};
-    lull_task pinned = start_with(&parallel, yields_until_interrupted, &started);
+    lull_task pinned = spawn_with(&parallel, starts_and_yields, &started);
     block_until(&started, 1);
-    lull_task roaming = start_with(&migrating, yields_until_interrupted, &started);
+    lull_task roaming = spawn_with(&migrating, starts_and_yields, &started);
     block_until(&started, 2);
-    CHECK_OK(finish(start_with(&parallel, runs_errand, &(errand){.duration = LULL_MS(1)})));
+    CHECK_OK(join(spawn_with(&parallel, runs_errand, &(errand){.duration = LULL_MS(1)})));
     CHECK_OK(lull_cancel(pinned));
-    CHECK_STATUS(finish(pinned), LULL_CANCELLED);
+    CHECK_STATUS(join(pinned), LULL_CANCELLED);
     CHECK_OK(lull_cancel(roaming));
-    CHECK_STATUS(finish(roaming), LULL_CANCELLED);
+    CHECK_STATUS(join(roaming), LULL_CANCELLED);
 }
 
 static void test_o4_a_yielding_task_hears_from_a_worker(void)
 {
-    lull_task task = start_with(&parallel, returns_its_number, as_pointer(7));
+    lull_task task = spawn_with(&parallel, returns_its_number, as_pointer(7));
     while (!has_ended(task))
         CHECK_OK(lull_yield());
-    CHECK_EQUAL(finish(task), 7);
+    CHECK_EQUAL(join(task), 7);
 }
 
 static int stays_put(void *number)
@@ -178,7 +175,7 @@ static int stays_put(void *number)
     for (int i = 0; i < 30; i++) {
         errno = as_number(number);
         uint64_t child = 0;
-        CHECK_OK(finish(start(notes_its_thread, &child)));
+        CHECK_OK(join(spawn(notes_its_thread, &child)));
         CHECK_OK(i % 2 ? lull_sleep(LULL_US(50)) : lull_yield());
         CHECK_OK(i % 5 ? LULL_OK : lull_offload(returns_its_number, NULL, NULL));
         CHECK(test_thread_id() == home && child == home && &errno == own_errno);
@@ -190,9 +187,9 @@ CASE_IN_RUN(test_p3_a_started_task_and_its_children_stay_on_their_thread, .worke
 {
     lull_task tasks[8];
     for (int i = 0; i < 8; i++)
-        tasks[i] = start_with(i ? &parallel : NULL, stays_put, as_pointer(i + 1));
+        tasks[i] = spawn_with(i ? &parallel : NULL, stays_put, as_pointer(i + 1));
     for (int i = 0; i < 8; i++)
-        CHECK_OK(finish(tasks[i]));
+        CHECK_OK(join(tasks[i]));
 }
 
 static int awaits_and_returns(void *task)
@@ -204,7 +201,7 @@ static int awaits_and_returns(void *task)
 
 static int joins_and_returns(void *task)
 {
-    return finish(*(lull_task *)task);
+    return join(*(lull_task *)task);
 }
 
 static int cancels(void *task)
@@ -216,12 +213,12 @@ CASE_IN_RUN(test_p4_a_task_handle_works_on_every_thread, .workers = 2, .virtual_
 {
     for (int i = 0; i < 4; i++) {
         const lull_task_options *user = i % 2 ? &parallel : NULL;
-        lull_task task = start_with(i / 2 ? &parallel : NULL, sleeps_forever, NULL);
-        lull_task observer = start_with(&parallel, awaits_and_returns, &task);
+        lull_task task = spawn_with(i / 2 ? &parallel : NULL, sleeps_forever, NULL);
+        lull_task observer = spawn_with(&parallel, awaits_and_returns, &task);
         settle();
-        CHECK_OK(finish(start_with(user, cancels, &task)));
-        CHECK_STATUS(finish(observer), LULL_CANCELLED);
-        CHECK_STATUS(finish(start_with(user, joins_and_returns, &task)), LULL_CANCELLED);
+        CHECK_OK(join(spawn_with(user, cancels, &task)));
+        CHECK_STATUS(join(observer), LULL_CANCELLED);
+        CHECK_STATUS(join(spawn_with(user, joins_and_returns, &task)), LULL_CANCELLED);
         CHECK_STATUS(lull_cancel(task), LULL_INVALID);
     }
 }
@@ -248,10 +245,10 @@ static int keeps_a_timer(void *timer)
 static void test_t5_a_timer_belongs_to_its_worker(void)
 {
     lull_timer timer = {0};
-    lull_task keeper = start_with(&parallel, keeps_a_timer, &timer);
+    lull_task keeper = spawn_with(&parallel, keeps_a_timer, &timer);
     settle();
     CHECK_STATUS(stops(&timer), LULL_INVALID);
-    CHECK_OK(finish(keeper));
+    CHECK_OK(join(keeper));
 }
 
 CASE_IN_RUN(test_t3_idle_threads_use_no_cpu, .workers = CROWD)
@@ -274,7 +271,7 @@ CASE_IN_RUN(test_t3_idle_threads_use_no_cpu, .workers = CROWD)
 static int spawns_when_cancelled(void *ended)
 {
     CHECK_STATUS(lull_sleep(LULL_FOREVER), LULL_CANCELLED);
-    lull_task latecomer = start_with(&parallel, sleeps_forever, NULL);
+    lull_task latecomer = spawn_with(&parallel, sleeps_forever, NULL);
     CHECK_STATUS(lull_shield(joins_and_returns, &latecomer), LULL_CANCELLED);
     test_atomic_add(ended, 1);
     return LULL_OK;
@@ -318,7 +315,7 @@ static int nests_a_run(void *unused)
 
 static void test_h1_a_worker_has_no_second_run(void)
 {
-    CHECK_STATUS(finish(start_with(&parallel, nests_a_run, NULL)), LULL_INVALID);
+    CHECK_STATUS(join(spawn_with(&parallel, nests_a_run, NULL)), LULL_INVALID);
 }
 
 TEST_MAIN(TEST(test_p1_a_program_that_asks_for_no_thread_gets_none),
