@@ -46,6 +46,12 @@ foreach(source IN LISTS sources)
   lull_add_test(${name} ${source})
 endforeach()
 
+if(NOT CMAKE_CROSSCOMPILING)
+  include(python.cmake)
+  lull_add_python_test(timeline_parses check_timeline.py $<TARGET_FILE:test_timeline>)
+  set_tests_properties(timeline_parses PROPERTIES LABELS once)
+endif()
+
 # A cross build would find the C++ compiler of the wrong machine, so it has to name its own.
 if(NOT CMAKE_CROSSCOMPILING)
   include(CheckLanguage)

@@ -1,7 +1,7 @@
 /* The table of cases, the checks, and how both reach CUnit. */
 #include "harness_private.h"
 
-#include <CUnit/Basic.h>
+#include <CUnit/CUnit.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -168,8 +168,7 @@ static int run_cases(char **names, int count)
     for (size_t i = 0; i < table_size; i++)
         if (is_wanted(&table[i], names, count))
             CU_add_test(suite, table[i].name, run_current_case);
-    CU_basic_set_mode(CU_BRM_SILENT);
-    CU_basic_run_tests();
+    CU_run_all_tests();
     unsigned total = CU_get_number_of_tests_run();
     unsigned failed = CU_get_number_of_tests_failed();
     CU_cleanup_registry();

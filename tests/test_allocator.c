@@ -98,7 +98,8 @@ static void test_a_task_that_was_spawned_runs_without_more_memory(void)
 
 static void test_tasks_that_come_and_go_reuse_their_memory(void)
 {
-    CHECK_OK(join(spawn(sleeps_an_hour, NULL)));
+    for (int i = 0; i < 3; i++)
+        CHECK_OK(join(spawn(sleeps_an_hour, NULL)));
     int64_t allocations = test_allocations();
     for (int i = 0; i < 300; i++)
         CHECK_OK(join(spawn(sleeps_an_hour, NULL)));

@@ -226,6 +226,48 @@ static void test_e2_tasks_that_await_each_other_are_a_deadlock(void)
     check_deadlock_on_both_clocks(makes_a_cycle, "m");
 }
 
+static int joins(void *task)
+{
+    return lull_join(*(lull_task *)task, NULL);
+}
+
+static int joins_in_a_ring(void *unused)
+{
+    (void)unused;
+    static lull_task tasks[3];
+    for (size_t i = 0; i < COUNT_OF(tasks); i++)
+        tasks[i] = spawn(joins, &tasks[(i + 1) % COUNT_OF(tasks)]);
+    return traces("m");
+}
+
+static void test_e2_a_ring_of_joins_is_broken(void)
+{
+    check_deadlock_on_both_clocks(joins_in_a_ring, "m");
+}
+
+static int joins_its_parent(lull_group *group, void *parent)
+{
+    return lull_group_spawn(group, joins, parent);
+}
+
+static int is_joined_by_its_member(void *self)
+{
+    lull_scope(joins_its_parent, self);
+    return traces("p");
+}
+
+static int makes_a_ring_through_a_scope(void *unused)
+{
+    static lull_task parent;
+    parent = spawn(is_joined_by_its_member, &parent);
+    return sleeps_forever(unused);
+}
+
+static void test_e2_a_ring_through_a_scope_is_broken(void)
+{
+    check_deadlock_on_both_clocks(makes_a_ring_through_a_scope, "p");
+}
+
 static int sticks_behind_a_shield(void *unused)
 {
     CHECK_STATUS(lull_shield(sleeps_forever, unused), LULL_DEADLOCK);
@@ -343,6 +385,7 @@ TEST_MAIN(TEST(test_e1_the_run_returns_the_result_of_main),
           TEST(test_e1_the_default_log_is_standard_error),
           TEST(test_e2_a_deadlock_unwinds_oldest_first),
           TEST(test_e2_tasks_that_await_each_other_are_a_deadlock),
+          TEST(test_e2_a_ring_of_joins_is_broken), TEST(test_e2_a_ring_through_a_scope_is_broken),
           TEST(test_e2_shielded_waits_fail_when_it_sticks_again),
           TEST(test_e2_a_deadlock_after_main_has_returned_is_reported),
           TEST(test_e2_a_shield_holds_while_the_unwinding_makes_progress),

@@ -1,6 +1,7 @@
 /* C++ in tasks. The runtime keeps one chain of exceptions for each thread, and tasks share it. */
 #include "actors.h"
 
+#include <cstdlib>
 #include <exception>
 #include <stdexcept>
 #include <string>
@@ -129,6 +130,23 @@ void test_migrating_tasks_take_their_exceptions_along()
         CHECK_OK(join(task));
 }
 
+void child_lets_an_exception_escape()
+{
+    std::set_terminate([] { std::_Exit(42); });
+    try {
+        test_run_virtual(throws, nullptr);
+    } catch (const std::runtime_error &) {
+        CHECK(!"the exception left its task");
+    }
+}
+
+void test_an_exception_that_leaves_its_task_ends_the_process()
+{
+    test_child child;
+    test_child_run(&child, "child_lets_an_exception_escape");
+    CHECK(child.code == 42 || (test_under(TEST_WINDOWS) && child.crashed));
+}
+
 void test_the_macros_of_the_header_work()
 {
     CHECK_EQUAL(lull_time_add(LULL_NEVER, -LULL_SECONDS(0.5)).ns, LULL_FOREVER);
@@ -141,4 +159,5 @@ TEST_MAIN(TEST_IN_VIRTUAL_RUN(test_a_task_throws_and_catches),
           TEST_IN_VIRTUAL_RUN(test_a_task_that_waits_while_unwinding_keeps_its_own_count),
           TEST(test_a_run_inside_a_handler_leaves_its_exception_alone),
           TEST_IN_VIRTUAL_RUN(test_migrating_tasks_take_their_exceptions_along),
-          TEST(test_the_macros_of_the_header_work))
+          TEST(test_an_exception_that_leaves_its_task_ends_the_process),
+          TEST(test_the_macros_of_the_header_work), TEST_CHILD(child_lets_an_exception_escape))

@@ -395,5 +395,5 @@ TEST_MAIN(
     TEST_IN_REAL_RUN(test_o4_yielders_starve_no_offloaded_job),
     TEST_IN_REAL_RUN(test_o4_yielders_and_the_shortest_sleeps_starve_no_socket),
     TEST_IN_REAL_RUN(test_o4_a_busy_thread_polls_every_50_microseconds_and_no_more),
-    TEST_IN_REAL_RUN(test_o4_polls_follow_real_time_on_the_virtual_clock),
+    TEST_IN_VIRTUAL_RUN(test_o4_polls_follow_real_time_on_the_virtual_clock),
     TEST_IN_REAL_RUN(test_o4_a_sleeper_wakes_while_another_task_waits_on_a_socket))

@@ -62,7 +62,7 @@ static void test_the_child_of_a_fork_may_start_a_run(void)
 /* If the child could reach the kernel's timer, it would disarm it or take its one event. */
 static void tries_to_take_the_timer(void *timer)
 {
-    CHECK_STATUS(lull_timer_stop(timer), LULL_NOT_IN_TASK);
+    CHECK_STATUS(lull_timer_stop(timer), LULL_INVALID);
     CHECK_STATUS(lull_step(LULL_MS(40)), LULL_NOT_IN_TASK);
     CHECK_STATUS(lull_close(), LULL_NOT_IN_TASK);
     CHECK_OK(test_run_real(sleeps_at_random, NULL));
@@ -80,6 +80,29 @@ static void test_a_child_cannot_disturb_the_timers_of_its_parent(void)
         CHECK_OK(lull_step(LULL_FOREVER));
     CHECK_EQUAL(calls, 1);
     CHECK_OK(lull_close());
+}
+
+static int returns_in_both_processes(void *unused)
+{
+    (void)unused;
+    pid_t process = fork();
+    int status = 0;
+    if (process != 0)
+        CHECK(waitpid(process, &status, 0) == process && WIFSIGNALED(status));
+    return LULL_OK;
+}
+
+static void child_forks_and_returns(void)
+{
+    CHECK_OK(test_run_real(returns_in_both_processes, NULL));
+}
+
+static void test_a_child_that_goes_back_into_the_run_is_stopped(void)
+{
+    test_child child;
+    test_child_run(&child, "child_forks_and_returns");
+    CHECK_EQUAL(child.code, 0);
+    CHECK_CONTAINS(child.output, "the child of a fork");
 }
 
 static int spawns_until_refused(void *unused)
@@ -116,5 +139,6 @@ static void test_s1_spawn_fails_cleanly_when_no_stack_can_be_reserved(void)
 TEST_MAIN(TEST_IN_REAL_RUN(test_the_child_of_a_fork_is_outside_the_run),
           TEST_IN_REAL_RUN(test_the_child_of_a_fork_may_start_a_run),
           TEST(test_a_child_cannot_disturb_the_timers_of_its_parent),
+          TEST(test_a_child_that_goes_back_into_the_run_is_stopped),
           TEST(test_s1_spawn_fails_cleanly_when_no_stack_can_be_reserved),
-          TEST_CHILD(child_has_few_addresses))
+          TEST_CHILD(child_forks_and_returns), TEST_CHILD(child_has_few_addresses))

@@ -175,7 +175,10 @@ static void test_s2_memory_taken_in_a_burst_goes_back(void)
     int64_t burst = test_memory_used() - before;
     CHECK_AT_LEAST(burst, 80 * MIB);
     CHECK_OK(lull_sleep(2 * HOUR));
-    CHECK_AT_MOST(test_memory_used() - before, burst / 4);
+    /* Some is kept for a moment of real time, in case the burst comes again. */
+    for (int i = 0; i < 500 && test_memory_used() - before > burst / 10; i++)
+        CHECK_OK(lull_offload(blocks_the_thread, &(lull_duration){LULL_MS(10)}, NULL));
+    CHECK_AT_MOST(test_memory_used() - before, burst / 10);
 }
 
 TEST_MAIN(TEST(test_s1_an_overflow_stops_the_process_with_the_name_of_the_task),

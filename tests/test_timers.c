@@ -72,6 +72,15 @@ static void test_t5_past_deadlines_fire_in_the_next_round_and_in_order(void)
     CHECK_EQUAL(lull_now().ns, HOUR);
 }
 
+static void test_t5_a_real_timer_may_have_the_earliest_deadline_of_all(void)
+{
+    lull_timer timer = {0};
+    CHECK_OK(lull_sleep(LULL_MS(2)));
+    CHECK_OK(lull_timer_start(&timer, at(INT64_MIN), callback_traces, "a"));
+    CHECK_OK(lull_sleep(LULL_MS(1)));
+    CHECK_TRACE("a");
+}
+
 typedef struct repeater {
     lull_timer timer;
     int calls;
@@ -269,6 +278,7 @@ TEST_MAIN(TEST_IN_VIRTUAL_RUN(test_t5_a_timer_fires_at_its_deadline),
           TEST_IN_VIRTUAL_RUN(test_t5_starting_a_pending_timer_re_arms_it),
           TEST_IN_VIRTUAL_RUN(test_t5_re_arming_goes_behind_equal_deadlines),
           TEST_IN_VIRTUAL_RUN(test_t5_past_deadlines_fire_in_the_next_round_and_in_order),
+          TEST_IN_REAL_RUN(test_t5_a_real_timer_may_have_the_earliest_deadline_of_all),
           TEST_IN_VIRTUAL_RUN(test_t5_a_timer_that_restarts_itself_fires_once_a_round),
           TEST_IN_REAL_RUN(test_t5_a_real_timer_that_restarts_itself_locks_nothing_out),
           TEST_IN_VIRTUAL_RUN(test_t5_a_stopped_timer_does_not_fire),

@@ -1,0 +1,269 @@
+/* C6: tasks that ignore their cancellation or their deadline. */
+#include "actors.h"
+
+enum { TOLD = 1000 };
+
+static void ignore(int times, int status)
+{
+    for (int i = 0; i < times; i++)
+        CHECK_STATUS(lull_sleep(HOUR), status);
+}
+
+static void check_the_thousandth_time(int status)
+{
+    lull_time start = lull_now();
+    ignore(TOLD - 1, status);
+    CHECK_EQUAL(test_log_count("mule"), 0);
+    ignore(1, status);
+    CHECK_EQUAL(test_log_count("mule"), 1);
+    CHECK_EQUAL(lull_now().ns, start.ns);
+    ignore(TOLD + 1, status);
+    CHECK_STATUS(lull_yield(), status);
+    CHECK_EQUAL(lull_now().ns, start.ns + (TOLD + 1) * HOUR);
+    CHECK_EQUAL(test_log_count("mule"), 1);
+}
+
+static int ignores_its_cancellation(void *unused)
+{
+    (void)unused;
+    check_the_thousandth_time(LULL_CANCELLED);
+    return LULL_OK;
+}
+
+static void run_cancelled(lull_task_fn *fn)
+{
+    lull_task task = spawn_named("mule", fn, NULL);
+    CHECK_OK(lull_cancel(task));
+    CHECK_OK(join(task));
+}
+
+static void test_c6_an_ignored_cancellation_is_logged_once_and_sleeps_then_last(void)
+{
+    run_cancelled(ignores_its_cancellation);
+}
+
+static int ignores_a_deadline(void *unused)
+{
+    (void)unused;
+    lull_time previous = lull_deadline_push(at(0));
+    check_the_thousandth_time(LULL_TIMED_OUT);
+    lull_deadline_pop(previous);
+    lull_time next = lull_after(10);
+    lull_deadline_push(next);
+    ignore(2, LULL_TIMED_OUT);
+    CHECK_EQUAL(lull_now().ns, next.ns);
+    return LULL_OK;
+}
+
+static void test_c6_so_is_an_ignored_deadline_and_the_next_one_works_as_usual(void)
+{
+    CHECK_OK(join(spawn_named("mule", ignores_a_deadline, NULL)));
+}
+
+static int sleeps_on_past_its_deadline(void *unused)
+{
+    (void)unused;
+    lull_deadline_push(at(0));
+    ignore(TOLD, LULL_TIMED_OUT);
+    return lull_sleep(HOUR);
+}
+
+static void test_c6_a_task_that_ignores_a_deadline_can_still_be_cancelled(void)
+{
+    lull_task task = spawn(sleeps_on_past_its_deadline, NULL);
+    CHECK_OK(lull_sleep(1));
+    CHECK_OK(lull_cancel(task));
+    CHECK_STATUS(join(task), LULL_CANCELLED);
+    CHECK_EQUAL(lull_now().ns, 1);
+}
+
+static void test_c6_many_different_timeouts_are_not_stubborn(void)
+{
+    for (int i = 0; i < 2 * TOLD; i++) {
+        lull_time previous = lull_deadline_push(lull_after(1));
+        ignore(1, LULL_TIMED_OUT);
+        lull_deadline_pop(previous);
+    }
+    CHECK_EQUAL(lull_now().ns, 2 * TOLD);
+    CHECK_TEXT(test_log(), "");
+}
+
+static void test_c6_a_deadline_that_is_popped_each_time_is_not_ignored(void)
+{
+    for (int i = 0; i < 2 * TOLD && !test_failed(); i++) {
+        lull_time previous = lull_deadline_push(at(0));
+        ignore(1, LULL_TIMED_OUT);
+        lull_deadline_pop(previous);
+        CHECK_EQUAL(lull_now().ns, 0);
+    }
+    CHECK_TEXT(test_log(), "");
+}
+
+static int times_out(void *unused)
+{
+    lull_deadline_push(lull_after(1));
+    return sleeps_forever(unused);
+}
+
+static int times_out_between_cancellations(void *unused)
+{
+    for (int i = 0; i < TOLD; i++) {
+        ignore(1, LULL_CANCELLED);
+        CHECK_STATUS(lull_shield(times_out, unused), LULL_TIMED_OUT);
+    }
+    return LULL_OK;
+}
+
+static void test_c6_timeouts_behind_a_shield_do_not_excuse_a_cancellation(void)
+{
+    run_cancelled(times_out_between_cancellations);
+    CHECK_EQUAL(test_log_count("mule"), 1);
+}
+
+/* ---- At the end of a run ---- */
+
+/* Ignores its cancellation until the clock reaches the limit. */
+static int outstays(void *limit)
+{
+    while (lull_now().ns < *(int64_t *)limit)
+        lull_sleep(LULL_MS(100));
+    return traces("m");
+}
+
+static int joins_a_mule(void *limit)
+{
+    lull_join(spawn_named("mule", outstays, limit), NULL);
+    return traces("j");
+}
+
+static int leaves_a_mule(void *limit)
+{
+    spawn(joins_a_mule, limit);
+    return lull_sleep(LULL_SECONDS(10));
+}
+
+static void test_c6_a_stubborn_task_that_ends_within_two_seconds_is_waited_for(void)
+{
+    CHECK_OK(test_run_virtual(leaves_a_mule, &(int64_t){LULL_MS(11900)}));
+    CHECK_TRACE("mj");
+}
+
+static void test_c6_after_two_seconds_it_is_abandoned_with_its_waiters(void)
+{
+    CHECK_STATUS(test_run_virtual(leaves_a_mule, &(int64_t){LULL_MS(12100)}), LULL_STUCK);
+    CHECK_TRACE("");
+    CHECK_CONTAINS(test_log(), "mule");
+    CHECK_OK(test_run_virtual(sleeps_an_hour, NULL));
+}
+
+static int shields(void *plan)
+{
+    return lull_shield(sleeps_and_traces, plan);
+}
+
+static int leaves_a_mule_and_honest_work(void *plan)
+{
+    static int64_t never = INT64_MAX;
+    spawn(shields, plan);
+    return leaves_a_mule(&never);
+}
+
+static void test_c6_honest_work_is_never_abandoned(void)
+{
+    sleeper plan = {'a', LULL_SECONDS(30), 0};
+    CHECK_STATUS(test_run_virtual(leaves_a_mule_and_honest_work, &plan), LULL_STUCK);
+    CHECK_TRACE("a");
+}
+
+static int lends_a_local_for_ever(void *loan)
+{
+    int local = 12345;
+    *(int **)loan = &local;
+    outstays(&(int64_t){INT64_MAX});
+    *(int **)loan = NULL;
+    return LULL_OK;
+}
+
+static int leaves_a_lender(void *loan)
+{
+    return lull_spawn(NULL, lends_a_local_for_ever, loan);
+}
+
+static void test_c6_an_abandoned_task_keeps_its_stack(void)
+{
+    int *loan = NULL;
+    CHECK_STATUS(test_run_virtual(leaves_a_lender, &loan), LULL_STUCK);
+    CHECK_OK(test_run_virtual(leaves_a_mule, &(int64_t){0}));
+    CHECK(loan && *loan == 12345);
+}
+
+/* Each of these takes two real seconds, so they run side by side. */
+typedef struct slow_case {
+    lull_task_fn *fn;
+    bool virtual_clock, parallel;
+} slow_case;
+
+static int never_sleeps(void *unused)
+{
+    (void)unused;
+    for (int64_t turn = 0; turn < INT64_MAX; turn++) {
+        if (turn > TOLD)
+            test_thread_sleep(LULL_MS(20));
+        lull_yield();
+    }
+    return LULL_OK;
+}
+
+static int sleeps_forever_again(void *unused)
+{
+    while (sleeps_forever(unused) != LULL_OK)
+        continue;
+    return LULL_OK;
+}
+
+static int sleeps_an_hour_again(void *unused)
+{
+    while (sleeps_an_hour(unused) != LULL_OK)
+        continue;
+    return LULL_OK;
+}
+
+static int leaves_the_case(void *arg)
+{
+    slow_case *plan = arg;
+    return lull_spawn_with(&(lull_task_options){.parallel = plan->parallel}, NULL, plan->fn, NULL);
+}
+
+static void runs_the_case(void *arg)
+{
+    slow_case *plan = arg;
+    lull_run_options options = {.virtual_clock = plan->virtual_clock};
+    lull_time start = lull_now();
+    CHECK_STATUS(test_run_with(&options, leaves_the_case, plan), LULL_STUCK);
+    if (!plan->virtual_clock)
+        CHECK_AT_LEAST(lull_now().ns - start.ns, LULL_SECONDS(2));
+}
+
+static void test_c6_no_way_of_ignoring_it_hangs_the_run(void)
+{
+    slow_case plans[] = {{sleeps_an_hour_again, false, false}, {sleeps_an_hour_again, false, true},
+                         {sleeps_forever_again, false, false}, {sleeps_forever_again, true, false},
+                         {never_sleeps, false, false},         {never_sleeps, true, true}};
+    test_thread *threads[COUNT_OF(plans)];
+    for (size_t i = 0; i < COUNT_OF(plans); i++)
+        threads[i] = test_thread_start(runs_the_case, &plans[i]);
+    for (size_t i = 0; i < COUNT_OF(plans); i++)
+        test_thread_join(threads[i]);
+}
+
+TEST_MAIN(TEST_IN_VIRTUAL_RUN(test_c6_an_ignored_cancellation_is_logged_once_and_sleeps_then_last),
+          TEST_IN_VIRTUAL_RUN(test_c6_so_is_an_ignored_deadline_and_the_next_one_works_as_usual),
+          TEST_IN_VIRTUAL_RUN(test_c6_a_task_that_ignores_a_deadline_can_still_be_cancelled),
+          TEST_IN_VIRTUAL_RUN(test_c6_many_different_timeouts_are_not_stubborn),
+          TEST_IN_VIRTUAL_RUN(test_c6_a_deadline_that_is_popped_each_time_is_not_ignored),
+          TEST_IN_VIRTUAL_RUN(test_c6_timeouts_behind_a_shield_do_not_excuse_a_cancellation),
+          TEST(test_c6_a_stubborn_task_that_ends_within_two_seconds_is_waited_for),
+          TEST(test_c6_after_two_seconds_it_is_abandoned_with_its_waiters),
+          TEST(test_c6_honest_work_is_never_abandoned),
+          TEST(test_c6_an_abandoned_task_keeps_its_stack),
+          TEST(test_c6_no_way_of_ignoring_it_hangs_the_run))
