@@ -140,6 +140,61 @@ CASE_IN_RUN(test_p2_a_busy_worker_holds_back_no_task_queued_behind_it, .workers 
     CHECK_OK(join(hog));
 }
 
+/* A task that has a worker to itself, keeps `company` idle tasks there, and hogs it on a cue. */
+typedef struct tenant {
+    int company;
+    lull_event cue;
+    test_atomic *housed, *released;
+    test_atomic hogging;
+} tenant;
+
+static int lodges(void *arg)
+{
+    tenant *own = arg;
+    for (int i = 0; i < own->company; i++)
+        CHECK_OK(lull_spawn(NULL, waits_for_event, &own->cue));
+    test_atomic_add(own->housed, 1);
+    block_until(own->housed, 3);
+    CHECK_OK(lull_event_wait(own->cue));
+    test_atomic_add(&own->hogging, 1);
+    block_until(own->released, 1);
+    return LULL_OK;
+}
+
+static int releases(void *released)
+{
+    test_atomic_add(released, 1);
+    return LULL_OK;
+}
+
+static void check_the_idle_worker_helps(void)
+{
+    test_atomic housed = {0};
+    test_atomic released = {0};
+    tenant tenants[3];
+    lull_task tasks[3];
+    for (int i = 0; i < 3; i++) {
+        tenants[i] = (tenant){4 * i, new_event(), &housed, &released, {0}};
+        tasks[i] = spawn_with(&parallel, lodges, &tenants[i]);
+    }
+    settle();
+    CHECK_OK(lull_event_set(tenants[0].cue));
+    block_until(&tenants[0].hogging, 1);
+    lull_task rescuer = spawn_with(&parallel, releases, &released);
+    CHECK_OK(lull_event_set(tenants[1].cue));
+    CHECK_OK(join(rescuer));
+    CHECK_OK(lull_event_set(tenants[2].cue));
+    for (int i = 0; i < 3; i++)
+        CHECK_OK(join(tasks[i]));
+}
+
+CASE_IN_RUN(test_p2_the_only_idle_worker_takes_a_task_though_it_has_the_most, .workers = 3,
+            .virtual_clock = true)
+{
+    for (int i = 0; i < 10 && !test_failed(); i++)
+        check_the_idle_worker_helps();
+}
+
 static int starts_and_yields(void *started)
 {
     test_atomic_add(started, 1);
@@ -325,6 +380,7 @@ TEST_MAIN(TEST(test_p1_a_program_that_asks_for_no_thread_gets_none),
           TEST(test_p2_every_worker_runs_at_once_while_the_spawner_is_busy),
           TEST(test_p2_a_busy_worker_does_not_hold_back_what_it_spawned),
           TEST(test_p2_a_busy_worker_holds_back_no_task_queued_behind_it),
+          TEST(test_p2_the_only_idle_worker_takes_a_task_though_it_has_the_most),
           TEST(test_o4_a_yielding_worker_still_takes_new_tasks_and_cancellations),
           TEST_IN_REAL_RUN(test_o4_a_yielding_task_hears_from_a_worker),
           TEST(test_p3_a_started_task_and_its_children_stay_on_their_thread),
