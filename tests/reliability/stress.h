@@ -74,9 +74,6 @@ static inline lull_duration moment(actor *self)
 /* The body of an actor's task. It returns the actor's number. */
 int acts(void *arg);
 
-/* Takes one action. */
-void act(actor *self);
-
 /* A new actor, or NULL if the episode has had its fill. Stores the options to spawn it with. */
 actor *recruit(actor *parent, lull_task_options *options);
 

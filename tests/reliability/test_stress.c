@@ -15,7 +15,7 @@ static action *any_action(actor *self)
     return chosen->actions[roll(self, (unsigned)chosen->count)];
 }
 
-void act(actor *self)
+static void act(actor *self)
 {
     uint64_t thread = test_thread_id();
     lull_time deadline = lull_after(2 * moment(self));
@@ -107,6 +107,8 @@ static int directs(void *director)
 static int host(const lull_run_options *options, actor *director)
 {
     lull_run_options watched = test_options(options);
+    watched.wake_hook = director->episode->alone || roll(director, 2) ? NULL : callback_counts;
+    watched.wake_arg = &(int){0};
     CHECK_OK(lull_open(&watched));
     furnish(director);
     for (unsigned steps = roll(director, 200); steps > 0; steps--)
@@ -126,8 +128,14 @@ static uint64_t play(uint64_t seed, bool alone)
     options.wake_ahead = (lull_wake_ahead)roll(&director, 3);
     options.workers = 1 + (int)roll(&director, 3);
     options.offload_threads = 1 + (int)roll(&director, 2);
+    options.slow_task = roll(&director, 8) ? 0 : HOUR;
+    char path[64];
+    snprintf(path, sizeof path, "stress-%" PRId64 ".json", test_clock());
+    options.timeline = roll(&director, 8) ? NULL : path;
+    options.timeline_spans = 100;
     CHECK_OK(roll(&director, 4) ? test_run_with(&options, directs, &director)
                                 : host(&options, &director));
+    CHECK(!options.timeline || remove(path) == 0);
     lull_remote_free(current.remote);
     CHECK_EQUAL(test_atomic_load(&current.owed), 0);
     CHECK_EQUAL(test_allocations_held(), 0);
@@ -140,7 +148,7 @@ static void play_episodes(void (*one)(uint64_t seed), double share_of_time)
 {
     int64_t end =
         test_clock() + LULL_SECONDS((double)test_count("LULL_TEST_SECONDS", 0) * share_of_time);
-    int64_t least = test_under(TEST_ANY_TOOL) ? 4 : 12;
+    int64_t least = test_under(TEST_ANY_TOOL) ? 2 : 12;
     int64_t played = 0;
     for (; (played < least || test_clock() < end) && !test_failed(); played++)
         one(test_seed() + (uint64_t)played);

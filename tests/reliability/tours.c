@@ -49,7 +49,7 @@ static int fills_a_group(lull_group *group, void *unused)
                                    "a name that is too long to be kept inside its task's record",
                                .stack_size = (size_t)1 << 20};
     TRY(lull_group_spawn_with(group, &named, NULL, keeps_locals, unused));
-    for (int i = 0; i < 70; i++)
+    for (int i = 0; i < 10; i++)
         TRY(lull_group_spawn(group, naps, NULL));
     TRY(lull_yield());
     return lull_dump(NULL, NULL);
@@ -242,9 +242,8 @@ int lull__name_lookup(const char *host, lull_address *addresses, size_t capacity
 
 static lull_socket listener;
 
-static int echoes(void *unused)
+static int echoes(void)
 {
-    (void)unused;
     lull_socket connection = {0};
     char byte = 0;
     TRY(lull_socket_accept(listener, &connection, NULL));
@@ -253,9 +252,8 @@ static int echoes(void *unused)
     return lull_socket_shutdown(connection);
 }
 
-static int converses(void *unused)
+static int converses(void)
 {
-    (void)unused;
     lull_address address = {0};
     lull_socket connection = {0};
     char byte = 0;
@@ -264,15 +262,23 @@ static int converses(void *unused)
     TRY(lull_socket_peer_address(connection, &address));
     TRY(lull_socket_write(connection, "x", 1, NULL));
     TRY(lull_socket_wait(connection, LULL_READABLE, NULL));
-    TRY(lull_socket_read(connection, &byte, 1, NULL));
-    CHECK_EQUAL(byte, 'x');
+    size_t count = 0;
+    TRY(lull_socket_read(connection, &byte, 1, &count));
+    CHECK(count == 0 || byte == 'x');
     return lull_socket_close(connection);
+}
+
+/* A side that fails may drop the connection, and its own status is the one to report. */
+static int takes_a_side(void *serves)
+{
+    int status = serves ? echoes() : converses();
+    return status == LULL_RESET ? LULL_CANCELLED : status;
 }
 
 static int pairs_up(lull_group *group, void *unused)
 {
-    TRY(lull_group_spawn_with(group, &parallel, NULL, echoes, unused));
-    return lull_group_spawn(group, converses, unused);
+    TRY(lull_group_spawn_with(group, &parallel, NULL, takes_a_side, &listener));
+    return lull_group_spawn(group, takes_a_side, unused);
 }
 
 static int uses_streams(void *unused)

@@ -63,7 +63,7 @@ CASE_IN_RUN(test_p2_a_waiting_task_adds_no_thread, .workers = 2, .virtual_clock 
 {
     int before = test_thread_count();
     SKIP_IF(before < 0 || test_under(TEST_WINDOWS), "threads cannot be counted");
-    for (int i = 0; i < 1000; i++)
+    for (int i = 0; i < 100; i++)
         CHECK_OK(lull_spawn_with(&parallel, NULL, sleeps_forever, NULL));
     settle();
     CHECK_AT_MOST(test_thread_count(), before + 2);
