@@ -142,3 +142,31 @@ void check_the_host_is_told(host_turn_fn *turn, void *arg)
     check_work_from_other_threads(&self);
     check_work_from_a_socket(&self);
 }
+
+static int joins_a_parallel_sleeper(void *unused)
+{
+    lull_task worker;
+    CHECK_OK(
+        lull_spawn_with(&(lull_task_options){.parallel = true}, &worker, sleeps_an_hour, unused));
+    CHECK_OK(join(worker));
+    return traces("j");
+}
+
+void check_the_host_is_told_to_jump(host_turn_fn *turn, void *arg)
+{
+    host self = {turn, arg};
+    sleeper plan = {'a', HOUR, 0};
+    lull_timer timer = {0};
+    spawn(sleeps_and_traces, &plan);
+    step_until_traced(&self, "a");
+    CHECK_OK(lull_timer_start(&timer, lull_after(HOUR), callback_traces, "t"));
+    step_until_traced(&self, "t");
+
+    /* A remote makes each jump wait for the grace. */
+    lull_remote *remote = NULL;
+    CHECK_OK(lull_remote_new(&remote));
+    spawn(joins_a_parallel_sleeper, NULL);
+    step_until_traced(&self, "j");
+    lull_remote_free(remote);
+    CHECK_EQUAL(lull_now().ns, 3 * HOUR);
+}

@@ -11,4 +11,7 @@ typedef bool host_turn_fn(void *arg, lull_duration limit);
  * told of all of it, and be left in peace in between. */
 void check_the_host_is_told(host_turn_fn *turn, void *arg);
 
+/* The same for a run on the virtual clock, which only a step can move. */
+void check_the_host_is_told_to_jump(host_turn_fn *turn, void *arg);
+
 #endif

@@ -219,6 +219,27 @@ static void test_h2_a_host_that_sleeps_until_the_next_step_does_not_spin(void)
     CHECK_OK(lull_close());
 }
 
+static void test_h2_following_the_next_step_moves_the_virtual_clock_for_every_thread(void)
+{
+    for (int parallel = 0; parallel < 2; parallel++) {
+        lull_task task;
+        open_virtual();
+        CHECK_OK(lull_spawn_with(&(lull_task_options){.parallel = parallel}, &task, sleeps_an_hour,
+                                 NULL));
+        for (int steps = 0; lull_now().ns < HOUR && CHECK_AT_MOST(steps, 100);) {
+            lull_time next = lull_next_step();
+            if (next.ns == LULL_NEVER.ns) {
+                test_thread_sleep(LULL_MS(1));
+                continue;
+            }
+            CHECK_OK(lull_step(next.ns - lull_now().ns));
+            steps++;
+        }
+        CHECK_EQUAL(lull_now().ns, HOUR);
+        CHECK_OK(lull_close());
+    }
+}
+
 static void test_only_epoll_and_kqueue_have_a_descriptor(void)
 {
     int descriptor = -1;
@@ -266,6 +287,15 @@ static void test_the_wake_hook_tells_of_every_step_that_is_needed(void)
     CHECK_OK(lull_close());
 }
 
+static void test_the_wake_hook_tells_when_the_virtual_clock_can_jump(void)
+{
+    test_atomic calls = {0};
+    open_run(&(lull_run_options){
+        .virtual_clock = true, .wake_hook = notes_the_call, .wake_arg = &calls});
+    check_the_host_is_told_to_jump(step_when_called, &calls);
+    CHECK_OK(lull_close());
+}
+
 static void test_the_wake_hook_is_silent_once_the_run_is_closed(void)
 {
     test_atomic calls = {0};
@@ -290,6 +320,8 @@ TEST_MAIN(TEST(test_h1_a_thread_has_one_run_from_open_to_close), TEST(test_h1_cl
           TEST(test_h2_the_virtual_clock_moves_no_further_than_the_limit),
           TEST(test_h2_the_next_step_is_never_later_than_need_be),
           TEST(test_h2_a_host_that_sleeps_until_the_next_step_does_not_spin),
+          TEST(test_h2_following_the_next_step_moves_the_virtual_clock_for_every_thread),
           TEST(test_only_epoll_and_kqueue_have_a_descriptor), TEST(test_only_libevent_takes_a_base),
           TEST(test_the_wake_hook_tells_of_every_step_that_is_needed),
+          TEST(test_the_wake_hook_tells_when_the_virtual_clock_can_jump),
           TEST(test_the_wake_hook_is_silent_once_the_run_is_closed))

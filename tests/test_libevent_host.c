@@ -133,14 +133,6 @@ static void test_e2_a_task_may_wait_for_a_callback_of_the_host(void)
     close_the_run_and_the_base();
 }
 
-static void test_t4_the_virtual_clock_jumps_on_a_base(void)
-{
-    open_on_a_base(true);
-    CHECK_OK(loop_until_ended(spawn(sleeps_an_hour, NULL)));
-    CHECK_EQUAL(lull_now().ns, HOUR);
-    close_the_run_and_the_base();
-}
-
 static int breaks_the_loop(void *unused)
 {
     CHECK_EQUAL(event_base_loopbreak(base), 0);
@@ -209,12 +201,19 @@ static void test_the_base_steps_whenever_a_step_is_needed(void)
     close_the_run_and_the_base();
 }
 
+static void test_t4_the_virtual_clock_jumps_on_a_base(void)
+{
+    open_on_a_base(true);
+    check_the_host_is_told_to_jump(loop_once, NULL);
+    close_the_run_and_the_base();
+}
+
 TEST_MAIN(TEST(test_t1_no_sleep_is_short_on_a_default_base),
           TEST(test_o3_equal_deadlines_keep_their_order),
           TEST(test_h2_a_yielder_starves_no_callback_of_the_host),
           TEST(test_h2_a_callback_that_is_always_ready_starves_no_task),
           TEST(test_e2_a_task_may_wait_for_a_callback_of_the_host),
-          TEST(test_t4_the_virtual_clock_jumps_on_a_base),
           TEST(test_h1_closing_ends_the_tasks_after_the_loop_has_stopped),
           TEST(test_h1_a_callback_of_the_host_may_close_the_run),
-          TEST(test_the_base_steps_whenever_a_step_is_needed))
+          TEST(test_the_base_steps_whenever_a_step_is_needed),
+          TEST(test_t4_the_virtual_clock_jumps_on_a_base))

@@ -27,6 +27,16 @@ static void test_the_descriptor_is_readable_whenever_a_step_is_needed(void)
     CHECK_EQUAL(fcntl(descriptor, F_GETFD), -1);
 }
 
+static void test_the_descriptor_is_readable_when_the_virtual_clock_can_jump(void)
+{
+    SKIP_IF(test_backend_is("libevent"), "this backend has no descriptor");
+    int descriptor = -1;
+    open_run(&(lull_run_options){.virtual_clock = true});
+    CHECK_OK(lull_step_descriptor(&descriptor));
+    check_the_host_is_told_to_jump(step_when_readable, &descriptor);
+    CHECK_OK(lull_close());
+}
+
 static void test_the_descriptor_tells_of_work_from_before_it_was_asked_for(void)
 {
     SKIP_IF(test_backend_is("libevent"), "this backend has no descriptor");
@@ -40,4 +50,5 @@ static void test_the_descriptor_tells_of_work_from_before_it_was_asked_for(void)
 }
 
 TEST_MAIN(TEST(test_the_descriptor_is_readable_whenever_a_step_is_needed),
+          TEST(test_the_descriptor_is_readable_when_the_virtual_clock_can_jump),
           TEST(test_the_descriptor_tells_of_work_from_before_it_was_asked_for))

@@ -181,6 +181,74 @@ static void test_s2_memory_taken_in_a_burst_goes_back(void)
     CHECK_AT_MOST(test_memory_used() - before, burst / 10);
 }
 
+static int yields_once(void *unused)
+{
+    (void)unused;
+    return lull_yield();
+}
+
+static int yields_deep_down(void *unused)
+{
+    (void)unused;
+    return call_at_depth(32 * KIB, yields_once);
+}
+
+static int spawns_a_burst(lull_group *group, void *unused)
+{
+    for (int i = 0; i < 800; i++)
+        CHECK_OK(lull_group_spawn(group, yields_deep_down, unused));
+    return LULL_OK;
+}
+
+/* About 30 MiB each. A burst that comes again is kept for longer than a first one. */
+static int has_three_bursts(void *unused)
+{
+    for (int i = 0; i < 3; i++)
+        CHECK_OK(lull_scope(spawns_a_burst, unused));
+    return LULL_OK;
+}
+
+static void check_memory_returns(int64_t before, void (*pass_time)(void))
+{
+    int64_t most = before + 8 * (int64_t)MIB;
+    int64_t end = test_clock() + LULL_SECONDS(10);
+    while (test_memory_used() > most && test_clock() < end) {
+        test_thread_sleep(LULL_MS(1));
+        pass_time();
+    }
+    CHECK_AT_MOST(test_memory_used(), most);
+}
+
+static void takes_a_turn(void)
+{
+    CHECK_OK(lull_yield());
+}
+
+static void test_s2_memory_goes_back_from_a_real_run_that_never_idles(void)
+{
+    SKIP_IF(!memory_is_measurable(), "memory cannot be measured here");
+    int64_t before = test_memory_used();
+    has_three_bursts(NULL);
+    check_memory_returns(before, takes_a_turn);
+}
+
+static void steps_if_needed(void)
+{
+    while (lull_next_step().ns <= lull_now().ns)
+        CHECK_OK(lull_step(0));
+}
+
+static void test_s2_memory_goes_back_when_the_host_steps_only_as_needed(void)
+{
+    SKIP_IF(!memory_is_measurable(), "memory cannot be measured here");
+    int64_t before = test_memory_used();
+    open_run(NULL);
+    spawn(has_three_bursts, NULL);
+    steps_if_needed();
+    check_memory_returns(before, steps_if_needed);
+    CHECK_OK(lull_close());
+}
+
 TEST_MAIN(TEST(test_s1_an_overflow_stops_the_process_with_the_name_of_the_task),
           TEST(test_s1_a_frame_larger_than_the_guard_is_caught),
           TEST(test_s1_the_handler_can_be_turned_off),
@@ -189,6 +257,8 @@ TEST_MAIN(TEST(test_s1_an_overflow_stops_the_process_with_the_name_of_the_task),
           TEST_IN_VIRTUAL_RUN(test_s2_a_stack_is_touched_on_demand),
           TEST_IN_VIRTUAL_RUN(test_s2_a_sleeping_task_takes_five_kibibytes_at_most),
           TEST_IN_VIRTUAL_RUN(test_s2_memory_taken_in_a_burst_goes_back),
+          TEST_IN_REAL_RUN(test_s2_memory_goes_back_from_a_real_run_that_never_idles),
+          TEST(test_s2_memory_goes_back_when_the_host_steps_only_as_needed),
           TEST_CHILD(child_overflows_main), TEST_CHILD(child_overflows_a_fresh_stack),
           TEST_CHILD(child_overflows_a_recycled_stack), TEST_CHILD(child_overflows_on_a_worker),
           TEST_CHILD(child_leaps_over_the_guard), TEST_CHILD(child_overflows_unwatched))
