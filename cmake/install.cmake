@@ -37,6 +37,7 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
   string(TOLOWER "lull-${lull_version}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR}-${LULL_BACKEND}"
     CPACK_PACKAGE_FILE_NAME)
+  set(CPACK_PACKAGE_VERSION ${lull_version})
   set(CPACK_SOURCE_GENERATOR TGZ)
   set(CPACK_SOURCE_IGNORE_FILES "/[.]git/" "/__pycache__/" "^${PROJECT_SOURCE_DIR}/build/")
   include(CPack)

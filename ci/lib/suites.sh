@@ -35,18 +35,27 @@ build() {
         cmake --build "$folder" --config Release --parallel "$jobs"
 }
 
+# count_report FILE: counts CTest's JUnit report, by case where a program printed a sum of them.
+# The report also calls a test skipped when its program is missing, which is a failure.
+count_report() {
+    awk '/<testcase / { cases = 1; bad = skips = 0; ok = / status="run"/; skip = / status="disabled"/ }
+        /<skipped message="SKIP_/ { skip = 1 }
+        /^[0-9]+ cases: [0-9]+ failed, [0-9]+ skipped/ { cases = $1; bad = $3; skips = $5 }
+        /<\/testcase>/ {
+            if (skip) skips = cases; else if (!ok && !bad) bad = 1
+            passed += cases - bad - skips; failed += bad; skipped += skips
+        }
+        END { print passed + 0, failed + 0, skipped + 0 }' "$1" >>"${LULL_TALLY:-/dev/null}"
+}
+
 # run_tests FOLDER CTEST_ARGUMENT...
 run_tests() {
-    local folder=$1 report=$root/$1/results.xml status=0 all passed skipped
+    local folder=$1 report=$root/$1/results.xml status=0
     shift
     : >"$report"
     ctest --test-dir "$folder" -C Release --parallel "$jobs" --timeout 300 --no-tests=error \
-        --output-on-failure --output-junit "$report" "$@" || status=$?
-    all=$(grep -c '<testcase ' "$report") || true
-    passed=$(grep -c '<testcase .* status="run"' "$report") || true
-    # The report also calls a test skipped when its program is missing, which is a failure.
-    skipped=$(grep -c -e '<skipped message="SKIP_' -e ' status="disabled"' "$report") || true
-    count "$passed" $((all - passed - skipped)) "$skipped"
+        --output-on-failure --test-output-size-passed 300000 --output-junit "$report" "$@" || status=$?
+    count_report "$report"
     return $status
 }
 
