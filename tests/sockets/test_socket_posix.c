@@ -227,16 +227,15 @@ static void test_a_signal_to_a_forked_child_is_the_childs_own(void)
 {
     int once = 1;
     int status = 0;
-    install_host_handler(SIGTERM);
+    CHECK(signal(SIGTERM, SIG_DFL) != SIG_ERR);
     lull_task waiter = started(waits_for_interrupts, &once);
     pid_t child = fork();
     if (child == 0) {
         (void)raise(SIGTERM);
-        execl("/bin/sh", "sh", "-c", host_signals == 1 ? "exit 0" : "exit 1", (char *)NULL);
         _exit(2);
     }
     CHECK_EQUAL(waitpid(child, &status, 0), child);
-    CHECK_EQUAL(status, 0);
+    CHECK(WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM);
     CHECK_OK(lull_cancel(waiter));
     CHECK_STATUS(result_of(waiter), LULL_CANCELLED);
 }
