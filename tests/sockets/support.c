@@ -127,11 +127,9 @@ size_t fill(lull_socket socket)
     return total;
 }
 
-void reset_by_server(link_ends link)
+bool close_resets(void)
 {
-    say(link.client, "unread");
-    CHECK_OK(lull_socket_wait(link.server, LULL_READABLE, NULL));
-    CHECK_OK(lull_socket_close(link.server));
+    return !(test_under(TEST_WINDOWS) && test_under(TEST_EMULATOR));
 }
 
 void use_up_memory(void)

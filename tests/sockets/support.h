@@ -44,8 +44,8 @@ void hear_the_end(lull_socket socket);
 /* Writes until there is no room, and returns how much that took. */
 size_t fill(lull_socket socket);
 
-/* Closes the server's end with bytes unread, which resets the connection. */
-void reset_by_server(link_ends link);
+/* Whether a close with bytes unread shows the peer's reads a reset. Wine ends the stream first. */
+bool close_resets(void);
 
 /* Refuses all allocations, and leaves no room for another socket. */
 void use_up_memory(void);

@@ -225,6 +225,7 @@ static void test_e2_waiting_for_a_signal_is_no_deadlock(void)
 
 static void test_a_signal_to_a_forked_child_is_the_childs_own(void)
 {
+    SKIP_IF(test_under(TEST_TSAN), "TSan calls no signal handler in a forked child");
     int once = 1;
     int status = 0;
     CHECK(signal(SIGTERM, SIG_DFL) != SIG_ERR);

@@ -164,9 +164,13 @@ static void test_a_restarted_listener_gets_its_port_back(void)
 
 static void test_a_reset_fails_reads_and_writes(void)
 {
+    SKIP_IF(!close_resets(), "Wine cannot reset a connection");
     link_ends link = link_new();
     errand job = {.socket = link.client};
-    reset_by_server(link);
+    say(link.client, "unread");
+    CHECK_OK(lull_socket_wait(link.server, LULL_READABLE, NULL));
+    CHECK_OK(lull_socket_close(link.server));
+    CHECK_STATUS(reads(&job), LULL_RESET);
     CHECK_STATUS(reads(&job), LULL_RESET);
     CHECK_STATUS(lull_socket_write(link.client, "x", 1, NULL), LULL_RESET);
 }

@@ -349,8 +349,10 @@ static void test_a_reset_wakes_two_readers_and_a_writer(void)
     lull_task writer = started(writes_for_ever, &jobs[2]);
     CHECK_OK(lull_socket_close(link.server));
     CHECK_STATUS(result_of(writer), LULL_RESET);
-    CHECK_STATUS(result_of(readers[0]), LULL_RESET);
-    CHECK_STATUS(result_of(readers[1]), LULL_RESET);
+    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+        int status = result_of(readers[i]);
+        CHECK(status == LULL_RESET || (status == LULL_OK && jobs[i].count == 0 && !close_resets()));
+    }
 }
 
 static int hears_three_bytes_and_the_end(void *socket)
