@@ -17,14 +17,14 @@ struct traces_when_destroyed {
     }
 };
 
-int throws(void *)
+int throws(void * /*unused*/)
 {
     traces_when_destroyed local{'d'};
     CHECK_OK(lull_sleep(1));
     throw std::runtime_error("thrown");
 }
 
-int catches_from_deep_down(void *)
+int catches_from_deep_down(void * /*unused*/)
 {
     try {
         return call_at_depth(32 * 1024, throws);
@@ -81,7 +81,7 @@ struct sleeps_when_destroyed {
     }
 };
 
-int sleeps_while_unwinding(void *)
+int sleeps_while_unwinding(void * /*unused*/)
 {
     try {
         sleeps_when_destroyed local;

@@ -39,6 +39,7 @@ static void stop(model *self, lull__alarm *alarm)
         if (self->sorted[i] == alarm) {
             lull__timers_remove(&self->wheel, alarm);
             forget(self, i);
+            break;
         }
     }
     CHECK(!alarm->link.next);
