@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 
 file(STRINGS core/include/lull.h lull_version REGEX "define LULL_VERSION \"")
 string(REGEX MATCH "[0-9.]+" lull_version "${lull_version}")
-project(lull VERSION ${lull_version} LANGUAGES C DESCRIPTION "Cooperative tasks for C")
+project(lull LANGUAGES C DESCRIPTION "Cooperative tasks for C")
 
 if(PROJECT_IS_TOP_LEVEL)
   include(CTest)

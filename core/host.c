@@ -6,14 +6,12 @@
 #include "core/scheduler.h"
 #include "core/shutdown.h"
 
-enum { STEPS_PER_TRIM = 64 }; /* the other steps with nothing to do need not even read the clock */
-
 /* How the host learns that a step is needed. */
 typedef enum messenger { BY_ASKING, BY_DESCRIPTOR, BY_EVENT_BASE, BY_HOOK } messenger;
 
 typedef struct lull__host {
     messenger told_by;
-    unsigned idle_steps;
+
     int failure;  /* of the backend, between steps */
     int64_t told; /* the real time for which the host's signal is set, or -1 if it is not set */
 
@@ -97,8 +95,10 @@ static int64_t step_time(lull__worker *self)
         return 0;
     int64_t earliest = lull__timers_earliest(self->timers);
     if (!self->virtual_clock)
-        return earliest > 0 ? earliest : 0;
-    return earliest < self->own_earliest ? 0 : lull__judgement_time(self);
+        return lull__earlier(earliest > 0 ? earliest : 0, lull__trim_time(self));
+    return earliest < self->own_earliest
+               ? 0
+               : lull__earlier(lull__judgement_time(self), lull__trim_time(self));
 }
 
 void lull__host_tell(lull__worker *self)
@@ -125,6 +125,7 @@ void lull__host_tell(lull__worker *self)
 
 static void go_away(lull__worker *self)
 {
+    lull__stack_shed_spare(self);
     self->away = true;
     self->direct = &self->run->outside;
     self->run->host->told = -1;
@@ -155,8 +156,7 @@ static void step(lull__worker *self, lull_duration limit)
     if (self->virtual_clock && (limit > 0 || run->host->told_by == BY_ASKING))
         run->horizon = lull__later_by(lull__now(self), limit);
     for (bool last = false; !lull__round(self) && !last;) {
-        if (!end && !self->io_waits && !self->virtual_clock && run->host->told_by == BY_ASKING &&
-            ++run->host->idle_steps % STEPS_PER_TRIM)
+        if (!end && !self->io_waits && !self->virtual_clock)
             break;
         int64_t before = lull__load64(&run->virtual_now);
         lull__idle(self, end);
@@ -243,9 +243,9 @@ lull_time lull_next_step(void)
     if (!self->away || has_work(self))
         return (lull_time){lull__now(self) - 1};
     int64_t earliest = lull__timers_earliest(self->timers);
-    if (self->virtual_clock && earliest == LULL__NEVER && lull__judgement_time(self) != LULL__NEVER)
-        earliest = lull__now(self); /* another worker's timer needs the clock moved */
-    return (lull_time){earliest};
+    /* Only a step moves the virtual clock, for the other workers too. */
+    int64_t other = self->virtual_clock ? lull__earliest_elsewhere(self) : lull__trim_time(self);
+    return (lull_time){lull__earlier(earliest, other)};
 }
 
 int lull_step_descriptor(int *descriptor)

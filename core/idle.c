@@ -73,7 +73,7 @@ static void block(lull__worker *self, int64_t now, int64_t deadline, int64_t err
         lull__poll(self, lull__earlier(habits->collected + CROWD_WINDOW, errand));
         return; /* one wake-up serves the whole crowd */
     }
-    int64_t target = deadline == LULL__NEVER ? deadline : deadline - habits->lead;
+    int64_t target = lull__later_by(deadline, -habits->lead);
     if (lull__earlier(deadline, errand) <= now) {
         if (self->io_waits)
             lull__poll(self, 0);
@@ -134,7 +134,8 @@ void lull__idle(lull__worker *self, int64_t limit)
     }
     if (self->habits.company && await_company(self, limit))
         return;
-    int64_t now = lull__clock(), errand = lull__stacks_trim(self, now);
+    lull__stack_shed_spare(self);
+    int64_t now = lull__clock(), errand = lull__trim_time(self);
     if (!lull__fall_asleep(self))
         return;
     if (!self->pooled)

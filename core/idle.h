@@ -7,6 +7,11 @@
 /* Returns when there may be something to run, or at the real time `limit`. */
 void lull__idle(lull__worker *self, int64_t limit);
 
+static inline int64_t lull__trim_time(const lull__worker *self)
+{
+    return self->trim_time ? self->trim_time : LULL__NEVER;
+}
+
 /* Follows each collection of due timers. */
 void lull__note_timers(lull__worker *self, int64_t now);
 
@@ -33,6 +38,9 @@ void lull__busy_end(lull__run *run);
 /* For the run's own worker, asleep. If all are, moves the virtual clock (T4) or deals with the
  * deadlock (E2), and returns 0. Otherwise returns the real time at which to call again. */
 int64_t lull__judge(lull__worker *self);
+
+/* The earliest timer of the pool, or the present if a worker is busy and may yet start one. */
+int64_t lull__earliest_elsewhere(lull__worker *self);
 
 /* The real time at which lull__judge will have something to do, as far as is known now. */
 int64_t lull__judgement_time(lull__worker *self);

@@ -55,7 +55,7 @@ static void recruit(lull__run *run, lull__pool *pool)
 void lull__pool_delegate(lull__worker *self)
 {
     lull__pool *pool = self->run->pool;
-    if ((lull__load(&pool->queued) && !self->deferring) ||
+    if (lull__load(&pool->queued) ||
         (!self->virtual_clock && lull__load64(&pool->earliest) < lull__load64(&pool->kept_until)))
         recruit(self->run, pool);
 }
@@ -71,6 +71,7 @@ static bool enqueue(lull__pool *pool, lull__task *task)
     lull__store(&task->handover, 0);
     lull__acquire_always(&pool->queue_lock);
     lull__queue_append(&pool->queue, task);
+    lull__store(&pool->settlers, lull__load(&pool->settlers) + !task->migrates);
     lull__add(&pool->queued, 1);
     lull__release(&pool->queue_lock);
     return true;
@@ -91,6 +92,7 @@ static lull__task *dequeue(lull__pool *pool, bool only_migrating)
         task = NULL;
     if (task) {
         pool->queue.first = task->next;
+        lull__store(&pool->settlers, lull__load(&pool->settlers) - !task->migrates);
         lull__store(&pool->queued, lull__load(&pool->queued) - 1);
     }
     lull__release(&pool->queue_lock);
@@ -102,7 +104,8 @@ static lull__task *dequeue(lull__pool *pool, bool only_migrating)
 static bool should_defer(lull__worker *self, lull__pool *pool, bool occupied)
 {
     int64_t own = lull__load(&self->residents);
-    if (!own || (self->deferring && lull__clock() - self->deferring > LONGEST_DEFERRAL))
+    if (!own || !lull__load(&pool->settlers) ||
+        (self->deferring && lull__clock() - self->deferring > LONGEST_DEFERRAL))
         return false;
     for (lull__worker *other = lull__next_worker(&self->run->home); other;
          other = lull__next_worker(other)) {
@@ -131,11 +134,8 @@ void lull__pool_serve(lull__worker *self, int count, bool occupied)
             lull__store(&self->residents, lull__load(&self->residents) + 1);
         task->worker = self;
         self->habits.company = true;
-        int64_t deferring = self->deferring;
-        self->deferring = 0;
         lull__pool_delegate(self);
         lull__run_alone(self, task);
-        self->deferring = deferring;
         if (self->departed)
             enqueue(pool, self->departed);
         self->departed = NULL;

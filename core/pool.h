@@ -11,7 +11,7 @@
 
 typedef struct lull__pool {
     lull__lock queue_lock;
-    lull__atomic queued;
+    lull__atomic queued, settlers; /* how many there are, and how many of them do not migrate */
     lull__queue queue;
     char apart[LULL__CACHE_LINE];
 

@@ -152,6 +152,15 @@ int64_t lull__judgement_time(lull__worker *self)
     return time;
 }
 
+int64_t lull__earliest_elsewhere(lull__worker *self)
+{
+    lull__run *run = self->run;
+    lull__acquire(self, &run->idle_lock);
+    int64_t time = run->busy ? lull__now(self) : survey(run).earliest;
+    lull__release(&run->idle_lock);
+    return time;
+}
+
 int64_t lull__judge(lull__worker *self)
 {
     lull__run *run = self->run;

@@ -238,8 +238,11 @@ static bool poll_due(lull__worker *self)
 
 bool lull__anything_due(lull__worker *self)
 {
-    if (self->io_waits && poll_due(self))
+    if ((self->io_waits && poll_due(self)) ||
+        (self->trim_time && lull__clock_coarse() >= self->trim_time))
         return true;
+    if (!self->timers->levels)
+        return false;
     int64_t earliest = lull__timers_earliest(self->timers);
     if (self->io_waits && !self->virtual_clock)
         return earliest <= self->now;
@@ -266,6 +269,8 @@ bool lull__round(lull__worker *self)
     lull__queue queued = self->queue;
     self->queue.first = NULL;
 
+    if (self->trim_time && lull__clock() >= self->trim_time)
+        lull__stacks_trim(self);
     collect_due(self);
     if (self->io_waits && poll_due(self))
         lull__poll(self, 0);

@@ -109,10 +109,9 @@ void lull_deadline_pop(lull_time previous)
     lull__task *task = lull__current();
     if (!task)
         return;
+    if (LULL_UNLIKELY(task->told_late) && task->deadline != previous.ns)
+        lull__retell(task, 0);
     task->deadline = previous.ns;
-    if (LULL_UNLIKELY(lull__load(&task->standing) & LULL__STUBBORN) &&
-        task->told_of != LULL__NEVER && task->told_of < previous.ns)
-        lull__mark(task, LULL__STUBBORN, false);
 }
 
 int lull_shield(lull_task_fn *fn, void *arg)
@@ -126,7 +125,11 @@ int lull_shield(lull_task_fn *fn, void *arg)
     bool shielded = task->shielded;
     task->deadline = LULL__NEVER;
     task->shielded = true;
+    int told_late = task->told_late;
+    task->told_late = 0;
     int result = fn(arg);
+    if (LULL_UNLIKELY(told_late || task->told_late))
+        lull__retell(task, told_late);
     task->deadline = deadline;
     task->shielded = shielded;
     return result;

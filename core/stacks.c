@@ -46,7 +46,7 @@ static size_t slab_for(const lull__stack_class *stacks, size_t total)
 
 static size_t idle_floor(const lull__stack_class *stacks)
 {
-    return ((size_t)1 << FLOOR_BITS) / size_of(stacks);
+    return ((size_t)1 << (FLOOR_BITS - LULL__SMALLEST_STACK_BITS)) >> stacks->index;
 }
 
 static size_t base_allowance(const lull__stack_class *stacks)
@@ -264,14 +264,34 @@ void lull__stack_give(lull__stack_class *stacks, lull__task_stack *stack)
         change_temperature(stacks, stacks->warm_count - stacks->allowance, false);
 }
 
+static bool untidy(const lull__stack_class *stacks)
+{
+    return stacks->peak - stacks->reserved > idle_floor(stacks);
+}
+
 void lull__stack_give_spare(lull__worker *self)
 {
+    lull__stack_class *stacks = self->reservation;
+    if (!stacks)
+        return;
     if (self->spare)
-        lull__stack_give(self->reservation, self->spare);
-    if (self->reservation)
-        lull__stack_unreserve(self->run, self->reservation);
+        lull__stack_give(stacks, self->spare);
+    lull__stack_unreserve(self->run, stacks);
     self->spare = NULL;
     self->reservation = NULL;
+    if (!self->run->stacks.trim_planned && untidy(stacks)) {
+        self->run->stacks.trim_planned = true;
+        self->trim_time = lull__clock() + TRIM_PERIOD;
+    }
+}
+
+void lull__stack_shed_spare(lull__worker *self)
+{
+    if (!self->spare || idle_floor(self->reservation))
+        return;
+    lull__acquire(self, &self->run->lock);
+    lull__stack_give_spare(self);
+    lull__release(&self->run->lock);
 }
 
 /* ---- Trimming ---- */
@@ -289,27 +309,19 @@ static void trim(lull__run *run, lull__stack_class *stacks)
     stacks->dropped = 0;
 }
 
-int64_t lull__stacks_trim(lull__worker *self, int64_t now)
+void lull__stacks_trim(lull__worker *self)
 {
     lull__run *run = self->run;
     lull__stacks *all = &run->stacks;
     lull__acquire(self, &run->lock);
-    if (self->spare && !idle_floor(self->reservation))
-        lull__stack_give_spare(self);
-    bool due = all->trim_time && now >= all->trim_time, untidy = false;
+    all->trim_planned = false;
     for (uint32_t used = all->used; used; used &= used - 1) {
         lull__stack_class *stacks = &all->classes[lull__lowest_bit(used)];
-        untidy =
-            untidy || stacks->peak - stacks->reserved > idle_floor(stacks) ||
-            (!due && stacks->warm_count > idle_floor(stacks) + stacks->reserved - stacks->taken);
-        if (due)
-            trim(run, stacks);
+        all->trim_planned = all->trim_planned || untidy(stacks);
+        trim(run, stacks);
     }
-    if (due || !all->trim_time)
-        all->trim_time = untidy ? now + TRIM_PERIOD : 0;
-    int64_t time = all->trim_time ? all->trim_time : LULL__NEVER;
+    self->trim_time = all->trim_planned ? lull__clock() + TRIM_PERIOD : 0;
     lull__release(&run->lock);
-    return time;
 }
 
 void lull__stacks_close(lull__run *run)

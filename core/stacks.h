@@ -37,7 +37,7 @@ typedef struct lull__stacks {
     uint32_t used;             /* a bit for each class that has been set up */
     struct lull__slab **slabs; /* by address */
     size_t slab_count, slab_room;
-    int64_t trim_time; /* 0 if no trim is planned */
+    bool trim_planned; /* by some worker */
 } lull__stacks;
 
 /* The class for a size from the user, or -1 if that is absurd. */
@@ -70,9 +70,11 @@ void lull__stack_give_spare(lull__worker *self);
 /* The stack that holds this address, or NULL. */
 lull__task_stack *lull__stack_at(const lull__stacks *stacks, const void *address);
 
-/* For an idle worker, and takes the lock itself. Returns to the system what recent bursts no longer
- * need (S2). Returns the real time at which to call again. */
-int64_t lull__stacks_trim(lull__worker *self, int64_t now);
+/* These two take the lock themselves. The first is for the worker's `trim_time`, and returns to the
+ * system what recent bursts no longer need (S2). The second gives up a spare that is too large to
+ * keep while idle. */
+void lull__stacks_trim(lull__worker *self);
+void lull__stack_shed_spare(lull__worker *self);
 
 /* Unmaps every stack but those that are still taken, by tasks that were abandoned (C6). */
 void lull__stacks_close(lull__run *run);

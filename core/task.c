@@ -77,7 +77,7 @@ LULL_INLINE int spawn(lull__worker *self, plan how, lull_group *group, lull_task
     task->start.arg = arg;
     task->name = how.name;
     task->locals = NULL;
-    task->told_of = 0;
+    task->told_cancelled = task->told_late = 0;
     task->standing.value = 0;
     task->system_error = 0;
     run->live++;

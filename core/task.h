@@ -67,10 +67,9 @@ struct lull__task {
     };
     lull__name *name; /* NULL if it was given none */
     struct lull__local_value *locals;
-    int64_t told_of; /* a deadline, or LULL__NEVER for its cancellation */
-    lull__atomic
-        standing;     /* the flags above, and over them how often it was told; others load it */
-    int system_error; /* for lull_system_error */
+    int told_cancelled, told_late; /* how often it was told of each, up to the limit of C6 */
+    lull__atomic standing;         /* the flags above; other threads load it */
+    int system_error;              /* for lull_system_error */
 };
 
 static inline void lull__mark(lull__task *task, int flags, bool on)

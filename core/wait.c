@@ -3,16 +3,11 @@
 #include "core/log.h"
 #include "core/pool.h"
 
-enum { TOLD_LIMIT = 1000, TOLD_ONCE = 8 /* the count lies above the flags of `standing` */ };
+enum { TOLD_LIMIT = 1000 };
 
 bool lull__deadline_passed(lull__task *task)
 {
     return lull__passed(task->worker, task->deadline);
-}
-
-static int64_t cause_of(const lull__task *task, int interruption)
-{
-    return interruption == LULL_TIMED_OUT ? task->deadline : LULL__NEVER;
 }
 
 static void denounce(lull__task *task, int interruption)
@@ -28,25 +23,25 @@ static void denounce(lull__task *task, int interruption)
 
 int lull__tell(lull__task *task, int interruption)
 {
-    int standing = lull__load(&task->standing);
-    if (task->told_of != cause_of(task, interruption)) {
-        task->told_of = cause_of(task, interruption);
-        standing &= LULL__LOGGED;
-    }
-    if (standing / TOLD_ONCE < TOLD_LIMIT)
-        standing += TOLD_ONCE;
-    lull__store(&task->standing, standing);
-    if (standing / TOLD_ONCE == TOLD_LIMIT && !(standing & LULL__STUBBORN))
+    int *told = interruption == LULL_TIMED_OUT ? &task->told_late : &task->told_cancelled;
+    if (*told < TOLD_LIMIT && ++*told == TOLD_LIMIT)
         denounce(task, interruption);
     return interruption;
 }
 
+void lull__retell(lull__task *task, int told_late)
+{
+    task->told_late = told_late;
+    lull__mark(task, LULL__STUBBORN, told_late == TOLD_LIMIT || task->told_cancelled == TOLD_LIMIT);
+}
+
 bool lull__stubborn(lull__task *task)
 {
-    if (lull__load(&task->standing) / TOLD_ONCE < TOLD_LIMIT)
+    if (LULL_LIKELY(!(lull__load(&task->standing) & LULL__STUBBORN)))
         return false;
     int interruption = lull__interruption(task);
-    return interruption && task->told_of == cause_of(task, interruption);
+    return interruption &&
+           (interruption == LULL_TIMED_OUT ? task->told_late : task->told_cancelled) == TOLD_LIMIT;
 }
 
 static void arm(lull__worker *self, lull__task *task, int64_t until)

@@ -53,6 +53,9 @@ static inline int lull__interruption(lull__task *task)
 /* Returns `interruption`, having counted that the task is told of it (C6). */
 int lull__tell(lull__task *task, int interruption);
 
+/* Sets how often the task has been told of its deadline, now that it has another. */
+void lull__retell(lull__task *task, int told_late);
+
 /* Whether the task has been told of its present interruption often enough to sleep through it. */
 bool lull__stubborn(lull__task *task);
 

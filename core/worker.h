@@ -58,12 +58,13 @@ struct lull__worker {
     bool tethered;   /* when `round` is empty, go back to the scheduler and start no other */
     bool supervised; /* every round ends in the scheduler */
     bool virtual_clock;
-    bool pooled;     /* one of the pool, not the run's own thread */
-    bool away;       /* the host has the thread */
-    bool forked;     /* this is a copy in a child process */
-    size_t io_waits; /* things that only a poll of this backend can finish */
-    int64_t now;     /* the run's clock has passed this */
-    int64_t polled;  /* the real time of the last poll */
+    bool pooled;       /* one of the pool, not the run's own thread */
+    bool away;         /* the host has the thread */
+    bool forked;       /* this is a copy in a child process */
+    size_t io_waits;   /* things that only a poll of this backend can finish */
+    int64_t trim_time; /* the real time at which it is to trim the stacks, or 0 */
+    int64_t now;       /* the run's clock has passed this */
+    int64_t polled;    /* the real time of the last poll */
     uint64_t random;
     lull__counters counters;
     lull__atomic residents; /* live tasks that stay on this thread; others may load it */

@@ -64,7 +64,7 @@ static inline bool lull__replace(lull__atomic *atomic, int32_t expected, int32_t
 
 static inline int64_t lull__load64(const lull__atomic64 *atomic)
 {
-    return __atomic_load_n(&atomic->value, __ATOMIC_ACQUIRE);
+    return __atomic_load_n(&atomic->value, __ATOMIC_SEQ_CST);
 }
 
 static inline void lull__store64(lull__atomic64 *atomic, int64_t value)

@@ -85,7 +85,8 @@ const char *lull_strerror(int status);
 /** "epoll", "kqueue", "iocp" or "libevent". Any thread may call it. */
 const char *lull_backend_name(void);
 
-/** The body of a task. A negative result is a failure. */
+/** The body of a task. A negative result is a failure. No function that lull calls may be left by
+ * `longjmp` or a C++ exception. */
 typedef int lull_task_fn(void *arg);
 
 /** A callback has no stack of its own, so it cannot wait. */
@@ -152,7 +153,8 @@ typedef enum lull_wake_ahead {
     LULL_WAKE_AHEAD_OFF      /* never spin */
 } lull_wake_ahead;
 
-/** Receives one line of text with no line end. It must not call lull. */
+/** Receives one line of text with no line end. It must not call lull, and other threads of the run
+ * may be held up until it returns. */
 typedef void lull_log_fn(const char *line, void *arg);
 
 /** Where a run gets its memory, stacks apart. Any thread of the run, or that uses a remote, may
