@@ -40,6 +40,7 @@ lull__switch:
     mov %eax, 32(%rsp)
 
     mov %rsp, (%rcx)
+    mov 280(%rsp), %rcx /* for `resume` */
     mov %rdx, %rsp
 
     mov 0(%rsp), %rax
@@ -60,8 +61,18 @@ lull__switch:
     .irp register, r15, r14, r13, r12, rsi, rdi, rbx, rbp
     pop %\register
     .endr
-    ret
+    jmp resume
     .seh_endproc
+
+/* The processor expects a return to go back to the call just made, whose address is in %rcx. Where
+ * the other context stopped at another call, a jump is predicted and a return would not be. This is
+ * a function of its own because the unwinder allows an epilogue no such branch. */
+resume:
+    cmp (%rsp), %rcx
+    jne 1f
+    ret
+1:  pop %rcx
+    jmp *%rcx
 
 /* A new context resumes here. The null return address ends a backtrace. */
     .globl lull__context_enter

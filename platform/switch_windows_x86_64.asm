@@ -65,6 +65,7 @@ recorded:
     mov [rsp + 32], eax
 
     mov [rcx], rsp
+    mov rcx, [rsp + 280] ; for lull__switch_resume
     mov rsp, rdx
 
     mov rax, [rsp]
@@ -97,8 +98,19 @@ recorded:
     pop rdi
     pop rbx
     pop rbp
-    ret
+    jmp lull__switch_resume
 lull__switch ENDP
+
+; Returns if that goes back to the call just made, whose address is in rcx. Otherwise jumps, which
+; the processor predicts better.
+lull__switch_resume PROC
+    cmp rcx, [rsp]
+    jne elsewhere
+    ret
+elsewhere:
+    pop rcx
+    jmp rcx
+lull__switch_resume ENDP
 
 ; A new context resumes here. The null return address ends a backtrace.
 lull__context_enter PROC

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <windows.h>
 
-enum { YIELDS = 2000000, ROUNDS = 7, MOST_TASKS = 10000, STACK_SIZE = 256 * 1024 };
+enum { YIELDS = 100000, ROUNDS = 25, MOST_TASKS = 1000, STACK_SIZE = 256 * 1024 };
 
 static int task_count;
 static lull_time start, end;
@@ -100,7 +100,7 @@ static void keep_best(void (*run)(void), double *best)
 
 int main(void)
 {
-    static const int counts[] = {2, 100, 1000, MOST_TASKS};
+    static const int counts[] = {2, 10, 100, MOST_TASKS};
     printf("%8s %12s %12s %8s\n", "tasks", "lull, ns", "fibers, ns", "ratio");
     for (size_t i = 0; i < sizeof counts / sizeof counts[0]; i++) {
         double ours = 0;
