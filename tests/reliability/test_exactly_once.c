@@ -2,6 +2,8 @@
  * migrate at random. Each must arrive exactly once. LULL_TEST_ITEMS sets how many there are. */
 #include "tasks.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { PRODUCERS = 4, CONSUMERS = 4, CHANNELS = 3, SHELF_SIZE = 4 };
@@ -34,6 +36,13 @@ typedef struct trader {
 static size_t below(trader *own, size_t bound)
 {
     return (size_t)(test_random_from(&own->chance) % bound);
+}
+
+/* Up to 2^bits microseconds, with every scale as likely, so that it suits a machine of any speed.
+ */
+static lull_time soon(trader *own, size_t bits)
+{
+    return lull_after(LULL_US(below(own, (size_t)2 << below(own, bits))));
 }
 
 static int put_on_shelf(shelf *shared, int64_t item)
@@ -74,7 +83,7 @@ static int select_any(trader *own, bool sending, int64_t *item)
         lull_channel channel = own->market->channels[i];
         cases[i] = sending ? lull_on_send(channel, item) : lull_on_receive(channel, item);
     }
-    cases[CHANNELS] = lull_on_deadline(lull_after(LULL_US(below(own, 100))));
+    cases[CHANNELS] = lull_on_deadline(soon(own, 12));
     size_t chosen = 0;
     int status = lull_select(cases, COUNT_OF(cases), &chosen);
     return status == LULL_OK && chosen == CHANNELS ? LULL_TIMED_OUT : status;
@@ -126,7 +135,7 @@ static int works_a_shift(void *arg)
 {
     trader *own = arg;
     while (!test_failed()) {
-        lull_time previous = lull_deadline_push(lull_after(LULL_US(below(own, 60))));
+        lull_time previous = lull_deadline_push(soon(own, 12));
         int status = own->step(own);
         lull_deadline_pop(previous);
         if (status == LULL_CANCELLED || status == LULL_CLOSED)
@@ -143,9 +152,9 @@ static int supervises(void *arg)
 {
     const lull_task_options *places[] = {NULL, &parallel, &migrating, &migrating};
     trader *own = arg;
-    int result = LULL_CANCELLED;
-    while (result == LULL_CANCELLED) {
-        lull_time end = lull_after(LULL_US(below(own, 1000)));
+    int result = LULL_PENDING; /* the first shift is cancelled as it starts */
+    while (result == LULL_PENDING || result == LULL_CANCELLED) {
+        lull_time end = result == LULL_PENDING ? lull_now() : soon(own, 20);
         lull_task shift = spawn_with(places[below(own, COUNT_OF(places))], works_a_shift, own);
         lull_time previous = lull_deadline_push(end);
         int status = lull_join(shift, &result);
@@ -177,7 +186,7 @@ static int trades(lull_group *group, void *arg)
     return LULL_OK;
 }
 
-static void check_exactly_once(void)
+CASE_IN_RUN(test_c4_every_item_arrives_exactly_once, .workers = 3)
 {
     static const size_t capacities[CHANNELS] = {0, 1, 16};
     market all = {.size = test_count("LULL_TEST_ITEMS", test_under(TEST_ANY_TOOL) ? 2000 : 20000)};
@@ -199,12 +208,9 @@ static void check_exactly_once(void)
     CHECK_AT_LEAST(test_atomic_load(&all.timeouts), 1);
     CHECK_AT_LEAST(test_atomic_load(&all.cancellations), 1);
     CHECK_TEXT(test_log(), "");
+    printf("      %" PRId64 " items, %" PRId64 " timeouts, %" PRId64 " cancellations\n", all.size,
+           test_atomic_load(&all.timeouts), test_atomic_load(&all.cancellations));
     free(all.arrivals);
-}
-
-CASE_IN_RUN(test_c4_every_item_arrives_exactly_once, .workers = 3)
-{
-    check_exactly_once();
 }
 
 TEST_MAIN(TEST(test_c4_every_item_arrives_exactly_once))
