@@ -39,7 +39,7 @@ void lull__busy_end(lull__run *run);
  * deadlock (E2), and returns 0. Otherwise returns the real time at which to call again. */
 int64_t lull__judge(lull__worker *self);
 
-/* The earliest timer of the pool, or the present if a worker is busy and may yet start one. */
+/* The earliest timer of any worker, if all are asleep. */
 int64_t lull__earliest_elsewhere(lull__worker *self);
 
 /* The real time at which lull__judge will have something to do, as far as is known now. */

@@ -156,7 +156,7 @@ int64_t lull__earliest_elsewhere(lull__worker *self)
 {
     lull__run *run = self->run;
     lull__acquire(self, &run->idle_lock);
-    int64_t time = run->busy ? lull__now(self) : survey(run).earliest;
+    int64_t time = run->busy ? LULL__NEVER : survey(run).earliest;
     lull__release(&run->idle_lock);
     return time;
 }

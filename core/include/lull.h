@@ -414,9 +414,9 @@ lull_case lull_on_task(lull_task task, int *result);
 lull_case lull_on_deadline(lull_time deadline);
 
 /** Waits until exactly one case happens, stores its index and returns its status, which is
- * `LULL_CLOSED` for a closed channel. Cases that are ready together are chosen evenly, the same way
- * in every run. If no case happened the index is `count`. The `try` form returns `LULL_PENDING`
- * instead of waiting. */
+ * `LULL_CLOSED` for a closed channel. Among cases that are ready together it picks at random, so
+ * none is starved, and the same way in every run. If no case happened the index is `count`. The
+ * `try` form returns `LULL_PENDING` instead of waiting. */
 int lull_select(lull_case *cases, size_t count, size_t *chosen);
 int lull_try_select(lull_case *cases, size_t count, size_t *chosen);
 
