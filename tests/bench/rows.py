@@ -125,7 +125,7 @@ def timer_rows() -> Iterator[Row]:
     yield from rows("timer_fire", "fire {} timers in a second", 100_000)
     yield from rows("timer_fire", "fire {} timers in a second", MILLION, goal=libev)
     yield from rows("timer_fire", "memory of {} timers", MILLION, metric="memory",
-                    goal=beat("libev", 1))
+                    goal=AtMost(66))
     yield from rows("timer_equal", "fire {} timers with one deadline", 30_000, MILLION)
     yield from rows("timer_pause", "longest pause with {} timers", MILLION, metric="pause",
                     goal=None)

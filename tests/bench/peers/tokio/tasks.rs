@@ -1,6 +1,7 @@
 //! Yielding, spawning, cancelling, and whole runs.
 use crate::meter::*;
 use std::future::{pending, Future};
+use std::sync::atomic::{compiler_fence, Ordering};
 use std::time::Duration;
 use tokio::task::{spawn, spawn_blocking, yield_now, JoinHandle, JoinSet};
 
@@ -124,7 +125,8 @@ pub async fn task_local() {
     tokio::task_local!(static KEY: i64);
     KEY.scope(1, async {
         loop {
-            count(KEY.get())
+            count(KEY.get());
+            compiler_fence(Ordering::SeqCst); // or the read is hoisted out of the loop
         }
     })
     .await
