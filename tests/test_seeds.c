@@ -6,6 +6,8 @@
 
 enum { TURNS = 4, TRACE_SIZE = 64 };
 
+static const char *const orders[] = {"abc", "acb", "bac", "bca", "cab", "cba"};
+
 static int takes_turns(void *letter)
 {
     for (int turn = 0; turn < TURNS; turn++) {
@@ -55,7 +57,6 @@ static void test_a_seed_replays_its_run(void)
  * every order, and still give each task one turn (O2). */
 static void test_small_seeds_reach_every_order_of_every_round(void)
 {
-    static const char *const orders[] = {"abc", "acb", "bac", "bca", "cab", "cba"};
     int seen[TURNS][COUNT_OF(orders)] = {0};
     int total = 0;
     const uint64_t seeds = 60;
@@ -73,6 +74,29 @@ static void test_small_seeds_reach_every_order_of_every_round(void)
         }
     }
     CHECK_EQUAL(total, seeds * TURNS);
+}
+
+static int counts_orders(void *counts)
+{
+    for (int i = 0; i < 1200; i++) {
+        test_trace_clear();
+        CHECK_OK(lull_spawn(NULL, traces, "a"));
+        CHECK_OK(lull_spawn(NULL, traces, "b"));
+        CHECK_OK(lull_spawn(NULL, traces, "c"));
+        CHECK_OK(lull_sleep(1));
+        for (size_t order = 0; order < COUNT_OF(orders); order++)
+            ((int *)counts)[order] += strcmp(test_trace_text(), orders[order]) == 0;
+    }
+    return LULL_OK;
+}
+
+static void test_every_order_is_about_as_likely(void)
+{
+    int counts[COUNT_OF(orders)] = {0};
+    lull_run_options options = {.virtual_clock = true, .seed = 1};
+    CHECK_OK(test_run_with(&options, counts_orders, counts));
+    for (size_t order = 0; order < COUNT_OF(orders); order++)
+        CHECK_BETWEEN(counts[order], 150, 250);
 }
 
 static int runs_sleepers(void *unused)
@@ -93,4 +117,4 @@ static void test_a_seed_does_not_reorder_time(void)
 
 TEST_MAIN(TEST(test_seed_zero_keeps_the_order), TEST(test_a_seed_replays_its_run),
           TEST(test_small_seeds_reach_every_order_of_every_round),
-          TEST(test_a_seed_does_not_reorder_time))
+          TEST(test_every_order_is_about_as_likely), TEST(test_a_seed_does_not_reorder_time))
