@@ -33,3 +33,17 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   target_compile_options(test_macos_double PRIVATE -include ${CMAKE_CURRENT_SOURCE_DIR}/xnu/clock.h)
   target_link_libraries(test_macos_double PRIVATE ${CMAKE_DL_LIBS})
 endif()
+
+# These are about the build itself.
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND NOT CMAKE_CROSSCOMPILING)
+  add_test(NAME unknown_backend COMMAND ${CMAKE_COMMAND} -S ${PROJECT_SOURCE_DIR} -B unknown_backend
+    -G ${CMAKE_GENERATOR} -DLULL_BACKEND=iocp)
+  set_tests_properties(unknown_backend PROPERTIES LABELS once
+    PASS_REGULAR_EXPRESSION "CMake Error.*no backend 'iocp' on Linux.*epoll,[ \n]+libevent")
+endif()
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_READELF)
+  add_test(NAME stack_is_not_executable_or_shadowed
+    COMMAND ${CMAKE_READELF} --wide --segments --notes $<TARGET_FILE:test_platform_switch>)
+  set_tests_properties(stack_is_not_executable_or_shadowed PROPERTIES
+    PASS_REGULAR_EXPRESSION "GNU_STACK[ 0-9a-fx]+RW " FAIL_REGULAR_EXPRESSION "SHSTK|GCS")
+endif()
