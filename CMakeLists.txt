@@ -2,13 +2,13 @@ cmake_minimum_required(VERSION 3.21)
 
 file(STRINGS core/include/lull.h lull_version REGEX "define LULL_VERSION \"")
 string(REGEX MATCH "[0-9.]+" lull_version "${lull_version}")
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The type of build") # before MSVC's default of Debug
+endif()
 project(lull LANGUAGES C DESCRIPTION "Cooperative tasks for C")
 
 if(PROJECT_IS_TOP_LEVEL)
   include(CTest)
-  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
-    set(CMAKE_BUILD_TYPE Release CACHE STRING "The type of build" FORCE)
-  endif()
 endif()
 
 option(LULL_INSTALL "Add the rules that install lull" ${PROJECT_IS_TOP_LEVEL})

@@ -130,10 +130,6 @@ void lull__locals_abandon(lull__run *run, lull__task *task);
 
 enum { LULL__LONGEST_NAME = 255 };
 
-typedef struct lull__label {
-    char text[32];
-} lull__label;
-
 /* Returns NULL if there is no memory. Cuts a long name between characters. */
 lull__name *lull__name_new(lull__run *run, const char *text);
 

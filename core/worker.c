@@ -38,8 +38,7 @@ static const char *overflow_culprit(const void *address)
     lull__task *task = overflowed(self->current, address) ? self->current : self->previous;
     if (!overflowed(task, address))
         return NULL;
-    static LULL_THREAD_LOCAL lull__label label;
-    return lull__name_text(task->name, task->id, &label);
+    return lull__name_text(task->name, task->id, &self->culprit);
 }
 
 static void on_nudge(lull__worker *self, lull__message *message)

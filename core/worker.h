@@ -28,6 +28,11 @@ typedef struct lull__message {
     void (*fn)(lull__worker *self, struct lull__message *message);
 } lull__message;
 
+/* Room for the name of a task that was given none. */
+typedef struct lull__label {
+    char text[32];
+} lull__label;
+
 /* Only the worker writes its counters; any thread reads them. */
 typedef struct lull__counters {
     lull__atomic64 switches, timers_fired, polls, lateness_total, lateness_worst;
@@ -85,6 +90,7 @@ struct lull__worker {
     lull__habits habits;
     lull__overflow_watch overflow;
     bool watches_overflow;
+    lull__label culprit;
     lull__exceptions no_exceptions;
     lull__thread thread;
     lull__worker *next; /* the run's workers, its own first; any thread may load it */
