@@ -122,7 +122,7 @@ void lull__socket_finished(lull__worker *self, lull__watch *watch, int what)
 static void unlock_changed(lull__worker *self, lull__socket *socket)
 {
     lull__worker *owner = socket->owner;
-    if (!owner || owner == self) {
+    if (owner == self || !owner) {
         catch_up(self, socket);
         return;
     }
@@ -141,6 +141,7 @@ static void unlock_changed(lull__worker *self, lull__socket *socket)
 static int wait_once(lull__task *task, lull__socket *socket, const lull__wait_type *type,
                      int directions, int *turn)
 {
+    lull__worker *self = task->worker;
     lull_case clauses[2];
     lull__wait_begin(task, type, LULL__OPEN);
     for (int direction = LULL_READABLE; direction <= LULL_WRITABLE; direction++) {
@@ -156,8 +157,8 @@ static int wait_once(lull__task *task, lull__socket *socket, const lull__wait_ty
     }
     socket->requested |= directions & ~socket->submitted;
     if (!socket->owner)
-        socket->owner = task->worker;
-    unlock_changed(task->worker, socket);
+        socket->owner = self;
+    unlock_changed(self, socket);
 
     int status = lull__park(task, LULL__NEVER);
     *turn = task->winner ? (int)(task->winner - clauses) + 1 : 0;
@@ -215,27 +216,27 @@ static void begin_closing(lull__socket *socket)
     socket->requested = 0;
 }
 
-int lull_socket_close(lull_socket handle)
+int lull_socket_close(lull_socket socket)
 {
     static const lull__wait_type closing = {.name = "a socket to close", .external = true};
     lull__worker *self = lull__self();
     if (!self)
         return LULL_NOT_IN_TASK;
-    lull__socket *socket = lull__object_lock(self, handle.lull__id);
-    if (!socket)
+    lull__socket *record = lull__object_lock(self, socket.lull__id);
+    if (!record)
         return LULL_CLOSED;
-    begin_closing(socket);
-    lull__complete_all(self, &socket->object.waiters, LULL_CLOSED, (lull__value){0});
-    lull__complete_all(self, &socket->writers, LULL_CLOSED, (lull__value){0});
+    begin_closing(record);
+    lull__complete_all(self, &record->object.waiters, LULL_CLOSED, (lull__value){0});
+    lull__complete_all(self, &record->writers, LULL_CLOSED, (lull__value){0});
 
     /* The caller may go on to bind the same port, or to close a descriptor that was borrowed. */
-    lull__task *waiter = socket->owner && socket->owner != self ? self->current : NULL;
-    lull_case clause = lull__case(&closing, handle.lull__id, NULL);
+    lull__task *waiter = record->owner && record->owner != self ? self->current : NULL;
+    lull_case clause = lull__case(&closing, socket.lull__id, NULL);
     if (waiter) {
         lull__wait_begin(waiter, &closing, LULL__FIRM);
         lull__enroll(waiter, &closing, &clause);
     }
-    unlock_changed(self, socket);
+    unlock_changed(self, record);
     if (waiter)
         lull__park_firmly(waiter);
     return LULL_OK;

@@ -12,28 +12,21 @@ static int idle_ms = 30000;
 static lull_task_options client_options = {.name = "client"};
 static lull_socket listener;
 
-/* Returns false at the end of the stream, on a failure, and for a client that has stalled. */
-static bool echo_once(lull_socket client)
-{
-    char buffer[16 * 1024];
-    size_t count = 0;
-    lull_time previous = lull_deadline_push(lull_after(LULL_MS(idle_ms)));
-    int status = lull_socket_read(client, buffer, sizeof buffer, &count);
-    lull_deadline_pop(previous);
-    if (status != LULL_OK || count == 0)
-        return false;
-    previous = lull_deadline_push(lull_after(LULL_MS(idle_ms)));
-    status = lull_socket_write_all(client, buffer, count, NULL);
-    lull_deadline_pop(previous);
-    return status == LULL_OK;
-}
-
 static int serve(void *arg)
 {
     lull_socket client = *(lull_socket *)arg;
     free(arg);
-    while (echo_once(client)) {
-    }
+    char buffer[4096] = "";
+    size_t count = 0;
+    int status = LULL_OK;
+    do {
+        /* The client has this long to take its echo and to send more. */
+        lull_time previous = lull_deadline_push(lull_after(LULL_MS(idle_ms)));
+        status = lull_socket_write_all(client, buffer, count, NULL);
+        if (status == LULL_OK)
+            status = lull_socket_read(client, buffer, sizeof buffer, &count);
+        lull_deadline_pop(previous);
+    } while (status == LULL_OK && count > 0);
     return lull_socket_close(client);
 }
 

@@ -18,13 +18,14 @@ typedef struct lull__interrupt_watch {
 int lull__interrupt_watch_begin(lull__interrupt_watch *watch);
 void lull__interrupt_watch_end(lull__interrupt_watch *watch);
 
-/* Takes a watch out of a list that holds it. */
+/* Takes a watch out of the list, unless a child of fork has emptied that. */
 static inline void lull__interrupt_unlink(lull__interrupt_watch **list,
                                           lull__interrupt_watch *watch)
 {
-    while (*list != watch)
+    while (*list && *list != watch)
         list = &(*list)->next;
-    *list = watch->next;
+    if (*list)
+        *list = watch->next;
 }
 
 #endif

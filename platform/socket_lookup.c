@@ -4,11 +4,11 @@
 #include <string.h>
 
 /* A hosts file may give an address twice. */
-static bool is_among(const lull_address *address, const lull_address *others, size_t count)
+static bool is_among(const lull_address *one, const lull_address *addresses, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        if (others[i].family == address->family && others[i].scope == address->scope &&
-            memcmp(others[i].ip, address->ip, sizeof address->ip) == 0)
+        if (addresses[i].family == one->family && addresses[i].scope == one->scope &&
+            memcmp(addresses[i].ip, one->ip, sizeof one->ip) == 0)
             return true;
     }
     return false;

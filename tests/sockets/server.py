@@ -95,7 +95,8 @@ class ServerCase(unittest.TestCase):
 
     def check_bad_ports(self) -> None:
         self.start()
-        for arguments in [], ["http"], ["-1"], [""], ["0", "--unknown"]:
+        self.check_refused([], 2, "usage")
+        for arguments in ["http"], ["-1"], [""], ["0", "--unknown"]:
             self.check_refused(arguments, 2, "usage")
         self.check_refused(["65536"], 1, "port")
         self.check_refused([str(self.port)], 1, "address")

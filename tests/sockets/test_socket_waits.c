@@ -1,4 +1,5 @@
 /* Sockets beside timers, deadlines, cancellation and closing. */
+#include "platform/socket.h"
 #include "support.h"
 
 static int writes_later(void *socket)
@@ -73,13 +74,16 @@ static void test_o5_a_call_that_can_finish_does_not_suspend(void)
 static void test_o5_a_read_long_after_a_short_one_does_not_suspend(void)
 {
     link_ends link = link_new();
+    lull_descriptor descriptor = -1;
     int turns = 0;
-    say(link.server, "a");
-    hear(link.client, "a");
+    int ready = 0;
+    CHECK_OK(lull_socket_descriptor(link.client, &descriptor));
+    CHECK_OK(lull_spawn(NULL, writes_later, &link.server));
+    hear(link.client, "x");
     say(link.server, "b");
-    CHECK_OK(lull_sleep(LULL_MS(1)));
     lull_task counter = started(counts_turns, &turns);
-    CHECK_OK(lull_socket_wait(link.client, LULL_READABLE, NULL));
+    while (lull__native_poll(descriptor, LULL_READABLE, &ready) == LULL_PENDING)
+        CHECK_OK(lull_yield());
     int before = turns;
     hear(link.client, "b");
     CHECK_EQUAL(turns, before);
@@ -340,6 +344,34 @@ static void test_readers_of_one_socket_are_served_in_order(void)
     }
 }
 
+static int reads_one_byte(void *arg)
+{
+    errand *job = arg;
+    return lull_socket_read(job->socket, job->bytes, 1, NULL);
+}
+
+static void test_one_event_serves_a_crowd_of_readers_in_few_switches(void)
+{
+    link_ends link = link_new();
+    errand jobs[64];
+    lull_task tasks[COUNT_OF(jobs)];
+    lull_counters before;
+    lull_counters after;
+    for (size_t i = 0; i < COUNT_OF(jobs); i++) {
+        jobs[i] = (errand){.socket = link.server};
+        tasks[i] = started(reads_one_byte, &jobs[i]);
+    }
+    CHECK_OK(lull_counters_read(&before));
+    for (size_t i = 0; i < COUNT_OF(jobs); i += 2) {
+        say(link.client, "ab");
+        CHECK_OK(result_of(tasks[i]));
+        CHECK_OK(result_of(tasks[i + 1]));
+        CHECK(jobs[i].bytes[0] == 'a' && jobs[i + 1].bytes[0] == 'b');
+    }
+    CHECK_OK(lull_counters_read(&after));
+    CHECK_AT_MOST(after.switches - before.switches, 4 * COUNT_OF(jobs));
+}
+
 static void test_a_reset_wakes_two_readers_and_a_writer(void)
 {
     link_ends link = link_narrow();
@@ -488,6 +520,7 @@ TEST_MAIN(TEST_IN_REAL_RUN(test_a_sleeper_wakes_while_another_task_waits_on_a_so
           TEST_IN_REAL_RUN(test_a_cancelled_task_still_closes),
           TEST_IN_REAL_RUN(test_a_port_is_free_once_close_returns),
           TEST_IN_REAL_RUN(test_readers_of_one_socket_are_served_in_order),
+          TEST_IN_REAL_RUN(test_one_event_serves_a_crowd_of_readers_in_few_switches),
           TEST_IN_REAL_RUN(test_a_reset_wakes_two_readers_and_a_writer),
           TEST_IN_REAL_RUN(test_the_end_behind_a_short_read_is_seen),
           TEST_IN_REAL_RUN(test_a_wait_reports_what_is_ready_now),
