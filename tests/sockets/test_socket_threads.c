@@ -141,13 +141,26 @@ static void test_a_close_races_with_calls_on_other_threads(void)
     }
 }
 
+static test_atomic owner_is_blocked;
+
+static int waits_then_blocks_its_thread(void *socket)
+{
+    int status = waits_in_vain(socket);
+    test_atomic_store(&owner_is_blocked, 1);
+    test_thread_sleep(LULL_MS(30));
+    return status;
+}
+
 static void test_a_port_is_free_once_another_thread_has_closed_it(void)
 {
     lull_socket listener = listen_on(NULL, "127.0.0.1");
     lull_address address = address_of(listener);
-    CHECK_STATUS(result_of(spawned(&parallel, waits_in_vain, &listener)), LULL_TIMED_OUT);
+    lull_task owner = spawned(&parallel, waits_then_blocks_its_thread, &listener);
+    while (!test_atomic_load(&owner_is_blocked) && !test_failed())
+        CHECK_OK(lull_sleep(LULL_MS(1)));
     CHECK_OK(lull_socket_close(listener));
     CHECK_OK(lull_listen(NULL, &listener, &address));
+    CHECK_STATUS(result_of(owner), LULL_TIMED_OUT);
 }
 
 static int leaves_workers_waiting(void *arg)

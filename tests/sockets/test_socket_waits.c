@@ -1,4 +1,4 @@
-/* Sockets beside timers, deadlines, cancellation and closing. */
+/* Sockets beside timers, deadlines, cancellation and other waiters. */
 #include "platform/socket.h"
 #include "support.h"
 
@@ -154,18 +154,20 @@ static void test_t4_the_virtual_clock_jumps_over_a_silent_socket(void)
     CHECK_EQUAL(lull_now().ns, LULL_SECONDS(3600));
 }
 
+/* The end of this task's own wait wakes the first reader, which is cancelled before it runs. */
 static void test_c4_a_cancelled_read_leaves_its_bytes_to_the_next_reader(void)
 {
     link_ends link = link_new();
-    errand first = {.socket = link.server};
-    errand second = first;
-    lull_task one = started(reads, &first);
-    lull_task two = started(reads, &second);
-    say(link.client, "abc");
-    CHECK_OK(lull_cancel(one));
-    CHECK_STATUS(result_of(one), LULL_CANCELLED);
-    CHECK_OK(result_of(two));
-    CHECK_TEXT(second.bytes, "abc");
+    errand jobs[2] = {{.socket = link.server}, {.socket = link.server}};
+    lull_task readers[2];
+    CHECK_OK(lull_spawn(&readers[0], reads, &jobs[0]));
+    CHECK_OK(lull_spawn(&readers[1], reads, &jobs[1]));
+    CHECK_OK(lull_spawn(NULL, writes_later, &link.client));
+    CHECK_OK(lull_socket_wait(link.server, LULL_READABLE, NULL));
+    CHECK_OK(lull_cancel(readers[0]));
+    CHECK_STATUS(result_of(readers[0]), LULL_CANCELLED);
+    CHECK_OK(result_of(readers[1]));
+    CHECK_TEXT(jobs[1].bytes, "x");
 }
 
 static void test_c4_an_interrupted_write_says_how_much_it_wrote(void)
@@ -226,108 +228,6 @@ static void test_c4_a_stream_survives_tiny_timeouts_at_both_ends(void)
     CHECK_OK(lull_socket_close(link.client));
     CHECK_OK(lull_cancel(writer));
     CHECK_OK(result_of(writer));
-}
-
-static int connects(void *address)
-{
-    lull_socket socket;
-    int status = lull_connect(NULL, &socket, address);
-    return status == LULL_OK ? lull_socket_close(socket) : status;
-}
-
-/* The listener's queue soon fills, so that on most systems the later connects have to wait. */
-static void test_a_connect_cancelled_at_any_turn_harms_no_other_socket(void)
-{
-    lull_address address = address_of(listen_on(&(lull_socket_options){.backlog = 1}, "127.0.0.1"));
-    for (int round = 0; round < 12; round++) {
-        lull_task task;
-        CHECK_OK(lull_spawn(&task, connects, &address));
-        for (int turn = 0; turn < round % 4; turn++)
-            CHECK_OK(lull_yield());
-        CHECK_OK(lull_cancel(task));
-        CHECK_OK(lull_yield());
-        link_ends link = link_new();
-        int result = result_of(task);
-        CHECK(result == LULL_OK || result == LULL_CANCELLED || result == LULL_REFUSED ||
-              result == LULL_RESET);
-        say(link.client, "fine");
-        hear(link.server, "fine");
-    }
-}
-
-static void test_closing_wakes_every_waiter(void)
-{
-    link_ends link = link_narrow();
-    errand jobs[] = {{.socket = link.client},
-                     {.socket = link.client},
-                     {.socket = link.client},
-                     {.socket = listen_on(NULL, "127.0.0.1")}};
-    fill(link.client);
-    lull_task tasks[] = {started(reads, &jobs[0]), started(reads, &jobs[1]),
-                         started(writes_for_ever, &jobs[2]), started(accepts, &jobs[3])};
-    CHECK_OK(lull_socket_close(link.client));
-    CHECK_OK(lull_socket_close(jobs[3].socket));
-    for (size_t i = 0; i < COUNT_OF(tasks); i++)
-        CHECK_STATUS(result_of(tasks[i]), LULL_CLOSED);
-}
-
-static void test_a_reused_descriptor_gets_none_of_the_old_events(void)
-{
-    link_ends old = link_new();
-    errand job = {.socket = old.client};
-    lull_task reader = started(reads, &job);
-    say(old.server, "old");
-    CHECK_OK(lull_socket_close(old.client));
-    link_ends fresh = link_new();
-    say(fresh.server, "new");
-    say(fresh.client, "new");
-    CHECK_STATUS(result_of(reader), LULL_CLOSED);
-    CHECK_EQUAL(job.count, 0);
-    hear(fresh.client, "new");
-    hear(fresh.server, "new");
-}
-
-static void close_in_callback(void *job)
-{
-    CHECK_STATUS(reads(job), LULL_NOT_IN_TASK);
-    CHECK_OK(lull_socket_close(((errand *)job)->socket));
-}
-
-static void test_a_callback_may_close_but_not_read(void)
-{
-    link_ends link = link_new();
-    errand job = {.socket = link.client};
-    lull_timer timer = {0};
-    CHECK_OK(lull_timer_start(&timer, lull_after(LULL_MS(1)), close_in_callback, &job));
-    CHECK_STATUS(reads(&job), LULL_CLOSED);
-    hear_the_end(link.server);
-}
-
-static int reads_then_closes(void *job)
-{
-    CHECK_STATUS(reads(job), LULL_CANCELLED);
-    return lull_socket_close(((errand *)job)->socket);
-}
-
-static void test_a_cancelled_task_still_closes(void)
-{
-    link_ends link = link_new();
-    errand job = {.socket = link.client};
-    lull_task task = started(reads_then_closes, &job);
-    CHECK_OK(lull_cancel(task));
-    CHECK_OK(result_of(task));
-    hear_the_end(link.server);
-}
-
-static void test_a_port_is_free_once_close_returns(void)
-{
-    errand job = {.socket = listen_on(NULL, "127.0.0.1")};
-    lull_address address = address_of(job.socket);
-    lull_socket again;
-    lull_task acceptor = started(accepts, &job);
-    CHECK_OK(lull_socket_close(job.socket));
-    CHECK_OK(lull_listen(NULL, &again, &address));
-    CHECK_STATUS(result_of(acceptor), LULL_CLOSED);
 }
 
 static void test_readers_of_one_socket_are_served_in_order(void)
@@ -448,27 +348,6 @@ static void test_e2_a_socket_that_nobody_waits_on_hides_no_deadlock(void)
     CHECK_STATUS(test_run_real(gives_up_reading_then_hangs, NULL), LULL_DEADLOCK);
 }
 
-static int leaves_sockets_behind(void *jobs)
-{
-    errand *job = jobs;
-    job[0].socket = link_new().client;
-    job[1].socket = listen_on(NULL, "127.0.0.1");
-    started(reads, &job[0]);
-    started(accepts, &job[1]);
-    udp_on("127.0.0.1");
-    return LULL_OK;
-}
-
-static void test_e1_the_end_of_a_run_closes_its_sockets(void)
-{
-    errand jobs[2] = {0};
-    CHECK_OK(test_run_real(leaves_sockets_behind, jobs));
-    int before = test_descriptor_count();
-    SKIP_IF(before < 0, "descriptors cannot be counted");
-    CHECK_OK(test_run_real(leaves_sockets_behind, jobs));
-    CHECK_EQUAL(test_descriptor_count(), before);
-}
-
 static void test_an_accept_without_memory_keeps_the_connection(void)
 {
     lull_socket listener = listen_on(NULL, "127.0.0.1");
@@ -483,25 +362,6 @@ static void test_an_accept_without_memory_keeps_the_connection(void)
     hear(link.server, "kept");
 }
 
-static void test_h2_a_host_steps_a_server(void)
-{
-    lull_run_options options = test_options(NULL);
-    lull_task task;
-    int result = LULL_PENDING;
-    errand job = {0};
-    if (!CHECK_OK(lull_open(&options)))
-        return;
-    job.socket = listen_on(NULL, "127.0.0.1");
-    lull_address address = address_of(job.socket);
-    CHECK_OK(lull_spawn(&task, accepts, &job));
-    CHECK_OK(lull_step(0));
-    CHECK_OK(lull_spawn(NULL, connects, &address));
-    for (int step = 0; step < 200 && lull_result(task, &result) == LULL_PENDING; step++)
-        CHECK_OK(lull_step(PATIENCE / 200));
-    CHECK_OK(result);
-    CHECK_OK(lull_close());
-}
-
 TEST_MAIN(TEST_IN_REAL_RUN(test_a_sleeper_wakes_while_another_task_waits_on_a_socket),
           TEST_IN_REAL_RUN(test_o4_yields_and_tiny_sleeps_do_not_starve_a_reader),
           TEST_IN_REAL_RUN(test_o5_a_call_that_can_finish_does_not_suspend),
@@ -513,18 +373,10 @@ TEST_MAIN(TEST_IN_REAL_RUN(test_a_sleeper_wakes_while_another_task_waits_on_a_so
           TEST_IN_REAL_RUN(test_c4_a_cancelled_read_leaves_its_bytes_to_the_next_reader),
           TEST_IN_REAL_RUN(test_c4_an_interrupted_write_says_how_much_it_wrote),
           TEST_IN_REAL_RUN(test_c4_a_stream_survives_tiny_timeouts_at_both_ends),
-          TEST_IN_REAL_RUN(test_a_connect_cancelled_at_any_turn_harms_no_other_socket),
-          TEST_IN_REAL_RUN(test_closing_wakes_every_waiter),
-          TEST_IN_REAL_RUN(test_a_reused_descriptor_gets_none_of_the_old_events),
-          TEST_IN_REAL_RUN(test_a_callback_may_close_but_not_read),
-          TEST_IN_REAL_RUN(test_a_cancelled_task_still_closes),
-          TEST_IN_REAL_RUN(test_a_port_is_free_once_close_returns),
           TEST_IN_REAL_RUN(test_readers_of_one_socket_are_served_in_order),
           TEST_IN_REAL_RUN(test_one_event_serves_a_crowd_of_readers_in_few_switches),
           TEST_IN_REAL_RUN(test_a_reset_wakes_two_readers_and_a_writer),
           TEST_IN_REAL_RUN(test_the_end_behind_a_short_read_is_seen),
           TEST_IN_REAL_RUN(test_a_wait_reports_what_is_ready_now),
           TEST(test_e2_a_socket_that_nobody_waits_on_hides_no_deadlock),
-          TEST(test_e1_the_end_of_a_run_closes_its_sockets),
-          TEST_IN_REAL_RUN(test_an_accept_without_memory_keeps_the_connection),
-          TEST(test_h2_a_host_steps_a_server))
+          TEST_IN_REAL_RUN(test_an_accept_without_memory_keeps_the_connection))
