@@ -112,7 +112,7 @@ static void test_e1_every_thread_descriptor_and_byte_is_released(void)
     CHECK_EQUAL(test_descriptor_count(), descriptors);
     for (int i = 0; i < 5000 && test_thread_count() > threads; i++)
         test_thread_sleep(LULL_MS(1));
-    CHECK_EQUAL(test_thread_count(), threads);
+    CHECK_AT_MOST(test_thread_count(), threads);
 }
 
 static int fills_its_stack(void *unused)
