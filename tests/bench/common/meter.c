@@ -27,16 +27,21 @@ int64_t wall_time(void)
     return read_clock(CLOCK_MONOTONIC);
 }
 
+int64_t cpu_time(void)
+{
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
+}
+
 static void start_clocks(void)
 {
     began_wall = wall_time();
-    began_cpu = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+    began_cpu = cpu_time();
 }
 
 static void report_clocks(int64_t operations)
 {
     int64_t wall = wall_time() - began_wall;
-    report("cpu", (double)(read_clock(CLOCK_PROCESS_CPUTIME_ID) - began_cpu) / (double)operations);
+    report("cpu", (double)(cpu_time() - began_cpu) / (double)operations);
     report("wall", (double)wall / (double)operations);
 }
 

@@ -56,6 +56,7 @@ long checked(long result, const char *what);
 void *allocate(long count, size_t size);
 
 int64_t wall_time(void);
+int64_t cpu_time(void);
 
 /* Runs `fn` on a new thread on CPU 1, and moves the caller to CPU 0. */
 void start_other_thread(void *(*fn)(void *));

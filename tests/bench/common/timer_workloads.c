@@ -75,13 +75,17 @@ static void replace_the_oldest(void)
     count_operations(CHANGES_PER_ROUND);
 }
 
-/* A pause is the time from one callback of any kind to the next. */
+/* A pause is the CPU time from one callback of any kind to the next, so that preemption does not
+ * count. That clock is slow to read, and is left alone for 20 us after each reading. */
 static int64_t longest_pause;
 
 static void note_pause(void)
 {
-    static int64_t previous;
-    int64_t now = wall_time();
+    static int64_t previous, next_reading;
+    if (wall_time() < next_reading)
+        return;
+    next_reading = wall_time() + 20 * MICROSECOND;
+    int64_t now = cpu_time();
     if (previous && now - previous > longest_pause)
         longest_pause = now - previous;
     previous = now;
