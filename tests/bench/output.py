@@ -28,7 +28,9 @@ def quantity(value: float, metric: str) -> str:
 
 
 def times(ratio: Optional[float]) -> str:
-    return "" if ratio is None else f"{ratio:.2f}×" if ratio < 10 else f"{figure(ratio)}×"
+    if ratio is None:
+        return ""
+    return f"{ratio:.2f}×" if 0.01 <= ratio < 10 else f"{figure(ratio)}×"
 
 
 def value_of(result: Result, name: Optional[str]) -> str:

@@ -109,7 +109,7 @@ def sleep_rows() -> Iterator[Row]:
                     metric="p99", goal=None)
     yield from rows("virtual_sleep", "sleep on the virtual clock, {} tasks", 1000, goal=None)
     yield from rows("deadline_ready", "deadline around a receive that need not wait")
-    yield from rows("deadline_unused", "round trip under a deadline, {} pairs", 1, 3000)
+    yield from rows("deadline_unused", "round trip under a deadline, {} at a time", 1, 3000)
     yield from rows("deadline_passes", "deadline that passes, {} tasks", 3000)
     yield from rows("interval", "tick of a 1 ms interval, {} tasks", 30, 3000)
 
@@ -136,7 +136,7 @@ def coordination_rows() -> Iterator[Row]:
     yield from rows("channel_buffered", "item through a buffer of {}", 1, 63, 4095)
     yield from rows("select", "select among {} channels", 2, 100, 1000)
     yield from rows("future", "request answered through a future")
-    yield from rows("event", "spawn, wake and join {} waiters on an event", 1, 100, 7000)
+    yield from rows("event", "spawn, wake by an event and join, {} at a time", 1, 100, 7000)
     yield from rows("mutex_free", "mutex, uncontended")
     yield from rows("mutex", "mutex held across a yield, {} tasks", 2, 100, 7000)
     yield from rows("semaphore", "3 permits held across a yield, {} tasks", 100)
@@ -168,7 +168,8 @@ def thread_rows() -> Iterator[Row]:
 
 def socket_rows() -> Iterator[Row]:
     echo = "echo, {} connections"
-    yield from rows("echo", echo, 1, 100, 3000, metric="wall", goal=NEAR_THE_FLOOR)
+    yield from rows("echo", "echo, one connection", metric="wall", goal=NEAR_THE_FLOOR)
+    yield from rows("echo", echo, 100, 3000, metric="wall", goal=NEAR_THE_FLOOR)
     yield from rows("echo", echo + ", against Go", 100, metric="wall", goal=beat("go", 1.25))
     yield from rows("echo", "server's CPU for " + echo, 100, goal=NEAR_THE_FLOOR)
     yield from rows("echo_traced", "system calls for " + echo, 100, metric="calls",
