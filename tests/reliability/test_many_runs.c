@@ -102,7 +102,7 @@ static void test_e1_runs_end_while_another_thread_posts(void)
         test_thread_join(own.visitor);
         CHECK_EQUAL(own.served, own.accepted);
         CHECK_EQUAL(test_allocations_held(), 0);
-        if (i == 3)
+        if (i < 4) /* the first run of each kind may leave the C library with one */
             descriptors = test_descriptor_count();
     }
     if (!test_under(TEST_WINDOWS)) /* whose thread pool opens handles when it likes */

@@ -61,6 +61,14 @@ static int sleeps_long(escape *own)
     return lull_sleep(HOUR);
 }
 
+static int naps(escape *own)
+{
+    int status = LULL_OK;
+    while (status == LULL_OK && !test_atomic_load(&own->hogging))
+        status = lull_sleep(LULL_MS(1));
+    return status;
+}
+
 static void sets_the_event(escape *own)
 {
     CHECK_OK(lull_event_set(own->event));
@@ -86,6 +94,11 @@ static void check_escape(escape plan, void (*wake_from_main)(escape *own), int e
 CASE_IN_RUN(test_p3_a_task_that_yields_moves, .workers = 2)
 {
     check_escape((escape){.wait = yields}, NULL, LULL_OK);
+}
+
+CASE_IN_RUN(test_p3_a_task_whose_sleep_ends_moves, .workers = 2)
+{
+    check_escape((escape){.wait = naps}, NULL, LULL_OK);
 }
 
 CASE_IN_RUN(test_p3_a_task_woken_by_the_hog_moves, .workers = 2)
@@ -137,7 +150,8 @@ CASE_IN_RUN(test_p3_the_deadline_the_locals_and_the_mutex_move_too, .workers = 2
     check_escape((escape){.wait = carries_its_state}, NULL, LULL_TIMED_OUT);
 }
 
-TEST_MAIN(TEST(test_p3_a_task_that_yields_moves), TEST(test_p3_a_task_woken_by_the_hog_moves),
+TEST_MAIN(TEST(test_p3_a_task_that_yields_moves), TEST(test_p3_a_task_whose_sleep_ends_moves),
+          TEST(test_p3_a_task_woken_by_the_hog_moves),
           TEST(test_p3_a_task_woken_from_another_thread_moves),
           TEST(test_p3_a_task_woken_before_its_deadline_moves),
           TEST(test_p3_a_cancelled_task_moves),

@@ -362,6 +362,12 @@ static void test_bad_options_are_refused(void)
         CHECK_STATUS(test_run_with(&bad[i], returns_its_number, NULL), LULL_INVALID);
 }
 
+static void test_only_a_parallel_task_may_migrate(void)
+{
+    lull_task_options options = {.migrate = true};
+    CHECK_STATUS(lull_spawn_with(&options, NULL, returns_its_number, NULL), LULL_INVALID);
+}
+
 static int nests_a_run(void *unused)
 {
     CHECK_EQUAL(lull_block_on(returns_its_number, as_pointer(7)), 7);
@@ -388,4 +394,6 @@ TEST_MAIN(TEST(test_p1_a_program_that_asks_for_no_thread_gets_none),
           TEST_IN_VIRTUAL_RUN(test_t5_a_timer_belongs_to_its_worker),
           TEST(test_t3_idle_threads_use_no_cpu),
           TEST(test_e1_the_end_of_a_run_ends_parallel_tasks_and_their_threads),
-          TEST(test_bad_options_are_refused), TEST_IN_REAL_RUN(test_h1_a_worker_has_no_second_run))
+          TEST(test_bad_options_are_refused),
+          TEST_IN_VIRTUAL_RUN(test_only_a_parallel_task_may_migrate),
+          TEST_IN_REAL_RUN(test_h1_a_worker_has_no_second_run))
