@@ -158,8 +158,9 @@ int lull__backend_detach(lull__backend *backend, lull__watch *watch)
 {
     (void)backend;
     poll_watch *self = (poll_watch *)watch;
-    if (self->poller)
-        self->poller->watches--;
+    if (!self->poller)
+        return LULL_OK;
+    self->poller->watches--;
     if (!self->in_flight)
         return LULL_OK;
     self->wanted = LULL__DETACHED;

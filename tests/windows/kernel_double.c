@@ -87,7 +87,8 @@ static BOOL WINAPI read_counter_rate(LARGE_INTEGER *rate)
 
 static HANDLE WINAPI create_timer(void *attributes, LPCWSTR name, DWORD flags, DWORD access)
 {
-    CHECK(!attributes && !name && (access & TIMER_MODIFY_STATE) && (access & SYNCHRONIZE));
+    const DWORD needed = TIMER_MODIFY_STATE | SYNCHRONIZE;
+    CHECK(!attributes && !name && (access & needed) == needed);
     if (flags & HIGH_RESOLUTION && habits.no_high_resolution) {
         SetLastError(ERROR_INVALID_PARAMETER);
         return NULL;

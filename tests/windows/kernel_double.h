@@ -27,7 +27,7 @@ typedef struct kernel_tally {
 
 /* Puts the double in place for the rest of the process, which must not have read lull's clock yet,
  * and starts a new tally. */
-const kernel_tally *kernel_begin(kernel_habits habits);
+const kernel_tally *kernel_begin(kernel_habits chosen);
 
 /* The time that the machine has been awake. Reading it takes none. */
 int64_t kernel_now(void);

@@ -9,6 +9,8 @@
 #define POLL_HANDLE 0x4800001DUL
 #define PATIENCE LULL_SECONDS(30)
 
+enum { REFUSAL = ERROR_NO_SYSTEM_RESOURCES };
+
 static lull__backend *backend;
 
 static void open_backend(void)
@@ -108,7 +110,7 @@ static void test_a_wait_blocks_until_its_deadline(void)
 
 static HANDLE WINAPI refuse(void)
 {
-    SetLastError(ERROR_NO_SYSTEM_RESOURCES);
+    SetLastError(REFUSAL);
     return NULL;
 }
 
@@ -273,7 +275,7 @@ static void test_a_failed_open_leaves_nothing(void)
         backend = calloc(1, lull__backend_size());
         lull__any_fn *real = replace_import(calls[i], (lull__any_fn *)refuse);
         CHECK_STATUS(lull__backend_open(backend), LULL_NO_MEMORY);
-        CHECK_EQUAL(lull__system_code(), ERROR_NO_SYSTEM_RESOURCES);
+        CHECK_EQUAL(lull__system_code(), REFUSAL);
         replace_import(calls[i], real);
         free(backend);
         CHECK_AT_MOST(count_handles(), handles);

@@ -137,7 +137,8 @@ static void unwind_the_suspended_side(void)
 {
     DWORD64 image;
     RUNTIME_FUNCTION *function = RtlLookupFunctionEntry((DWORD64)lull__switch, &image, NULL);
-    if (!CHECK(function))
+    CHECK(function);
+    if (!function)
         return;
     unsigned prologue = ((const unsigned char *)image)[function->UnwindData + 1];
     CONTEXT registers = {.ContextFlags = CONTEXT_FULL};

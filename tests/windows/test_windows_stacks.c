@@ -87,11 +87,14 @@ static void use_half_of_it(void)
     descend((uintptr_t)stack.low + stack.size / 2, NULL);
 }
 
+/* An index that the compiler cannot know, so that it keeps the whole of an array. */
+static volatile size_t lowest;
+
 static void use_a_large_frame(void)
 {
     volatile char frame[200 * KIB];
-    frame[0] = 7;
-    CHECK_EQUAL(frame[0], 7);
+    frame[lowest] = 7;
+    CHECK_EQUAL(frame[lowest], 7);
 }
 
 static void test_a_stack_commits_only_what_it_uses(void)
@@ -196,9 +199,10 @@ static int recurse_without_end(void *arg)
 
 static int overflow_in_one_frame(void *arg)
 {
+    (void)arg;
     volatile char frame[1024 * KIB];
-    frame[0] = arg != NULL;
-    return frame[0];
+    frame[lowest] = 1;
+    return frame[lowest];
 }
 
 static int raise_ours(void *arg)
