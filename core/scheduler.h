@@ -57,8 +57,7 @@ LULL_INLINE lull__task *lull__next_task(lull__worker *self)
     if (!task) {
         task = self->queue.first;
         if (!task || self->tethered || lull__has_mail(self) ||
-            ((self->timers->levels || self->io_waits || self->trim_time) &&
-             lull__anything_due(self)))
+            ((self->timers->rows || self->io_waits || self->trim_time) && lull__anything_due(self)))
             return NULL;
         self->queue.first = NULL;
     }

@@ -5,8 +5,9 @@
 #include "core/scheduler.h"
 
 /* Stacks count the timers on them, so that a task cannot end and leave one dangling. */
-static lull__task_stack *stack_holding(lull__worker *self, const lull_timer *timer)
+static lull__task_stack *stack_holding(lull__worker *self, const void *timer)
 {
+    timer = lull__sanitizer_unmoved(timer);
     lull__task_stack *stack = self->current ? self->current->stack : NULL;
     if (stack && (uintptr_t)timer - (uintptr_t)stack->memory->low < stack->memory->size)
         return stack;

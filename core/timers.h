@@ -4,6 +4,9 @@
  * deadline differs from `base`, and its slot is that digit. Equal deadlines therefore always share
  * a slot, in the order they were added. Adding and removing take constant time, and an alarm moves
  * down at most once a level. The wheel never reads a clock.
+ *
+ * Moving a million alarms down at once would be a long pause. So a slot that becomes crowded gets a
+ * spare row of slots for the next digit, which later takes the place of the level below as it is.
  */
 #ifndef LULL_CORE_TIMERS_H
 #define LULL_CORE_TIMERS_H
@@ -13,15 +16,29 @@
 
 #define LULL__NEVER INT64_MAX
 
-enum { LULL__DIGIT_BITS = 6, LULL__DIGITS = 64, LULL__LEVELS = 11 };
+enum {
+    LULL__DIGIT_BITS = 6,
+    LULL__DIGITS = 64,
+    LULL__LEVELS = 11,
+    LULL__ROWS = 32 /* one for each level, then the spares */
+};
+
+typedef struct lull__timer_slot {
+    lull__link alarms; /* empty if it has a `finer` row */
+    int64_t least;     /* no deadline in it is earlier */
+    int32_t room;      /* how many more may be added before it might be crowded */
+    uint32_t finer;    /* a spare row, or 0 */
+} lull__timer_slot;
 
 typedef struct lull__timers {
-    int64_t base;    /* not negative; an earlier deadline is filed under `base` itself */
-    uint32_t levels; /* a bit for each level in use */
-    bool overdue;    /* some deadline is earlier than `base`, so that slot needs sorting */
-    uint64_t occupied[LULL__LEVELS]; /* a bit for each slot in use; the others hold garbage */
-    lull__link slots[LULL__LEVELS * LULL__DIGITS];
-    int64_t least[LULL__LEVELS * LULL__DIGITS]; /* no deadline in the slot is earlier */
+    int64_t base;  /* not negative; an earlier deadline is filed under `base` itself */
+    uint32_t rows; /* a bit for each row in use */
+    int32_t crowd; /* the `room` of a new slot; a test may lower it */
+    bool overdue;  /* some deadline is earlier than `base`, so that slot needs sorting */
+    uint64_t occupied[LULL__ROWS]; /* a bit for each slot in use; the others hold garbage */
+    uint16_t parent[LULL__ROWS];   /* the slot that a spare row refines */
+    uint8_t level[LULL__ROWS];     /* the digit that it stands for */
+    lull__timer_slot slots[LULL__ROWS * LULL__DIGITS];
 } lull__timers;
 
 void lull__timers_init(lull__timers *timers, int64_t now);
@@ -36,17 +53,24 @@ void lull__timers_drain(lull__timers *timers, lull__link *list);
 /* Whether the structure is as this header says. For tests. */
 bool lull__timers_check(const lull__timers *timers);
 
+void lull__timers_add_to_crowd(lull__timers *timers, unsigned index, lull__alarm *alarm);
+
+static inline unsigned lull__timers_digit(int64_t deadline, unsigned level)
+{
+    return (unsigned)((uint64_t)deadline >> (level * LULL__DIGIT_BITS)) % LULL__DIGITS;
+}
+
 static inline unsigned lull__timers_slot(const lull__timers *timers, int64_t deadline)
 {
-    uint64_t key = (uint64_t)(deadline < timers->base ? timers->base : deadline);
-    unsigned level = lull__highest_bit((key ^ (uint64_t)timers->base) | 1) / LULL__DIGIT_BITS;
-    return level * LULL__DIGITS + (unsigned)(key >> (level * LULL__DIGIT_BITS)) % LULL__DIGITS;
+    int64_t key = deadline < timers->base ? timers->base : deadline;
+    unsigned level = lull__highest_bit((uint64_t)(key ^ timers->base) | 1) / LULL__DIGIT_BITS;
+    return level * LULL__DIGITS + lull__timers_digit(key, level);
 }
 
 /* The earliest slot in use. The wheel is not empty. */
 static inline unsigned lull__timers_first(const lull__timers *timers)
 {
-    unsigned level = lull__lowest_bit(timers->levels);
+    unsigned level = lull__lowest_bit(timers->rows);
     return level * LULL__DIGITS + lull__lowest_bit(timers->occupied[level]);
 }
 
@@ -54,32 +78,48 @@ static inline unsigned lull__timers_first(const lull__timers *timers)
  * finds nothing and moves it on. */
 static inline int64_t lull__timers_earliest(const lull__timers *timers)
 {
-    return timers->levels ? timers->least[lull__timers_first(timers)] : LULL__NEVER;
+    return timers->rows ? timers->slots[lull__timers_first(timers)].least : LULL__NEVER;
+}
+
+static inline void lull__timers_file(lull__timers *timers, unsigned index, lull__alarm *alarm)
+{
+    lull__timer_slot *slot = &timers->slots[index];
+    unsigned row = index / LULL__DIGITS;
+    uint64_t bit = UINT64_C(1) << (index % LULL__DIGITS);
+    if (!(timers->occupied[row] & bit)) {
+        timers->occupied[row] |= bit;
+        timers->rows |= 1U << row;
+        *slot = (lull__timer_slot){{&alarm->link, &alarm->link}, alarm->deadline, timers->crowd, 0};
+        alarm->link = (lull__link){&slot->alarms, &slot->alarms};
+        return;
+    }
+    slot->least = alarm->deadline < slot->least ? alarm->deadline : slot->least;
+    if (LULL_LIKELY(--slot->room > 0))
+        lull__list_append(&slot->alarms, &alarm->link);
+    else
+        lull__timers_add_to_crowd(timers, index, alarm);
 }
 
 static inline void lull__timers_add(lull__timers *timers, lull__alarm *alarm)
 {
-    int64_t deadline = alarm->deadline;
-    unsigned slot = lull__timers_slot(timers, deadline), level = slot / LULL__DIGITS;
-    uint64_t bit = UINT64_C(1) << (slot % LULL__DIGITS);
-    if (LULL_UNLIKELY(deadline < timers->base))
+    if (LULL_UNLIKELY(alarm->deadline < timers->base))
         timers->overdue = true;
-    if (!(timers->occupied[level] & bit)) {
-        timers->occupied[level] |= bit;
-        timers->levels |= 1U << level;
-        timers->least[slot] = deadline;
-        lull__list_init(&timers->slots[slot]);
-    }
-    timers->least[slot] = deadline < timers->least[slot] ? deadline : timers->least[slot];
-    lull__list_append(&timers->slots[slot], &alarm->link);
+    lull__timers_file(timers, lull__timers_slot(timers, alarm->deadline), alarm);
 }
 
-static inline void lull__timers_vacate(lull__timers *timers, unsigned slot)
+/* A spare row that becomes empty takes its parent slot with it. */
+static inline void lull__timers_vacate(lull__timers *timers, unsigned index)
 {
-    unsigned level = slot / LULL__DIGITS;
-    timers->occupied[level] &= ~(UINT64_C(1) << (slot % LULL__DIGITS));
-    if (!timers->occupied[level])
-        timers->levels &= ~(1U << level);
+    for (;;) {
+        unsigned row = index / LULL__DIGITS;
+        timers->occupied[row] &= ~(UINT64_C(1) << (index % LULL__DIGITS));
+        if (timers->occupied[row])
+            return;
+        timers->rows &= ~(1U << row);
+        if (LULL_LIKELY(row < LULL__LEVELS))
+            return;
+        index = timers->parent[row];
+    }
 }
 
 /* Takes an alarm out of the wheel, or out of the list that it was collected into. */
@@ -90,7 +130,7 @@ static inline void lull__timers_remove(lull__timers *timers, lull__alarm *alarm)
     if (next == previous) {
         uintptr_t offset = (uintptr_t)next - (uintptr_t)timers->slots;
         if (offset < sizeof timers->slots)
-            lull__timers_vacate(timers, (unsigned)(offset / sizeof(lull__link)));
+            lull__timers_vacate(timers, (unsigned)(offset / sizeof(lull__timer_slot)));
     }
 }
 

@@ -48,6 +48,14 @@ LULL_INLINE void lull__sanitizer_arrive(void *frames)
     __sanitizer_finish_switch_fiber(frames, NULL, NULL);
 }
 
+/* Where on the real stack the running context would have kept a local that ASan moved off it. */
+static inline const void *lull__sanitizer_unmoved(const void *address)
+{
+    void *real =
+        __asan_addr_is_in_fake_stack(__asan_get_current_fake_stack(), (void *)address, NULL, NULL);
+    return real ? real : address;
+}
+
 /* Frames that never returned leave poison behind. Looking first keeps the shadow of the untouched
  * part of the stack from becoming resident. */
 static inline void lull__sanitizer_destroy(lull__stack *stack)
@@ -61,6 +69,8 @@ static inline void lull__sanitizer_destroy(lull__stack *stack)
 #elif defined(__SANITIZE_THREAD__) || LULL_HAS_FEATURE(thread_sanitizer)
 
 #include <sanitizer/tsan_interface.h>
+
+#define lull__sanitizer_unmoved(address) (address)
 
 static inline void lull__sanitizer_thread(lull__stack *stack)
 {
@@ -91,6 +101,7 @@ static inline void lull__sanitizer_destroy(lull__stack *stack)
 
 #else
 
+#define lull__sanitizer_unmoved(address) (address)
 #define lull__sanitizer_thread(stack) ((void)(stack))
 #define lull__sanitizer_make(stack) ((void)(stack))
 #define lull__sanitizer_leave(frames, to) ((void)(frames), (void)(to))

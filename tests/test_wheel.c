@@ -142,19 +142,35 @@ static void run_out(model *self)
     }
 }
 
-static void test_the_wheel_agrees_with_a_sorted_list(void)
+/* Returns whether a spare row was ever in use. */
+static bool follow_histories(int32_t crowd)
 {
+    bool refined = false;
     const int64_t starts[] = {0, (INT64_C(1) << 36) - 50, INT64_MAX - (INT64_C(1) << 30)};
     const unsigned scales[] = {3, 7, 13, 30, 62};
     int64_t steps = test_count("LULL_TEST_STEPS", test_under(TEST_ANY_TOOL) ? 500 : 4000);
     for (size_t i = 0; i < COUNT_OF(starts) * COUNT_OF(scales); i++) {
         model *self = model_new(starts[i % COUNT_OF(starts)], scales[i / COUNT_OF(starts)]);
+        self->wheel.crowd = crowd;
         for (int64_t step = 0; step < steps && !test_failed(); step++) {
             take_a_step(self);
+            refined = refined || self->wheel.rows >> LULL__LEVELS;
             check_agreement(self);
         }
         run_out(self);
     }
+    return refined;
+}
+
+static void test_the_wheel_agrees_with_a_sorted_list(void)
+{
+    CHECK(!follow_histories(INT32_MAX));
+}
+
+static void test_crowded_slots_keep_the_order(void)
+{
+    CHECK(follow_histories(1));
+    CHECK(follow_histories(9));
 }
 
 static model *fill(void)
@@ -196,7 +212,7 @@ static void test_the_checker_sees_a_misfiled_alarm(void)
     CHECK(!lull__timers_check(&self->wheel));
 }
 
-TEST_MAIN(TEST(test_the_wheel_agrees_with_a_sorted_list),
+TEST_MAIN(TEST(test_the_wheel_agrees_with_a_sorted_list), TEST(test_crowded_slots_keep_the_order),
           TEST(test_the_earliest_deadline_is_exact_if_nothing_was_removed),
           TEST(test_draining_gives_every_alarm_and_leaves_the_wheel_empty),
           TEST(test_the_checker_sees_a_misfiled_alarm))
