@@ -89,8 +89,9 @@ int lull__native_connected(const lull__native *native)
 {
     int ready = 0;
     int code = 0;
-    int status = lull__native_poll(native->descriptor, LULL_WRITABLE, &ready);
-    if (status == LULL_OK)
+    int status = lull__native_poll(native->descriptor, LULL_READABLE | LULL_WRITABLE, &ready);
+    /* A failure makes a socket readable, so one that is only writable need not be asked. */
+    if (status == LULL_OK && ready != LULL_WRITABLE)
         status = get_option(native, SO_ERROR, &code);
     return code == 0 ? status : lull__bsd_status(code);
 }
