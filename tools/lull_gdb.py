@@ -14,11 +14,16 @@ import re
 import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import gdb  # type: ignore[import]
-import gdb.unwinder  # type: ignore[import]
+# These exist only inside gdb, and mypy may or may not have stubs for them.
+# mypy: allow-subclassing-any
+gdb: Any = import_module("gdb")
+unwinder: Any = import_module("gdb.unwinder")
+Command: Any = gdb.Command
+Unwinder: Any = unwinder.Unwinder
 
 
 @dataclass
@@ -134,7 +139,7 @@ class FrameId:
     pc: Any
 
 
-class Graft(gdb.unwinder.Unwinder):  # type: ignore[misc]
+class Graft(Unwinder):
     """Has gdb take a parked task for the caller of the thread's newest frame.
 
     Setting the registers would be plainer, but those of a core file cannot be set.
@@ -187,7 +192,7 @@ class Graft(gdb.unwinder.Unwinder):  # type: ignore[misc]
         gdb.invalidate_cached_frames()
 
 
-class Tasks(gdb.Command):  # type: ignore[misc]
+class Tasks(Command):
     """List the live tasks of every run, oldest first.
     Usage: lull tasks"""
 
@@ -203,7 +208,7 @@ class Tasks(gdb.Command):  # type: ignore[misc]
             )
 
 
-class Backtrace(gdb.Command):  # type: ignore[misc]
+class Backtrace(Command):
     """Show the stack of a task, given its name, id or address. With -full, show its locals too.
     Usage: lull backtrace [-full] TASK"""
 
@@ -239,7 +244,7 @@ def copy_stack(core: BinaryIO, segments: list[tuple[int, int, int]], task: Task)
             core.write(gdb.selected_inferior().read_memory(start, end - start))
 
 
-class Core(gdb.Command):  # type: ignore[misc]
+class Core(Command):
     """Write a core file that holds the stacks of the tasks.
     Usage: lull core FILE
 
@@ -261,12 +266,12 @@ class Core(gdb.Command):  # type: ignore[misc]
         gdb.write(f"Added the stacks of {len(tasks)} tasks\n")
 
 
-class Prefix(gdb.Command):  # type: ignore[misc]
+class Prefix(Command):
     """Look at lull's tasks."""
 
 
 GRAFT = Graft()
-gdb.unwinder.register_unwinder(None, GRAFT, replace=True)
+unwinder.register_unwinder(None, GRAFT, replace=True)
 Prefix("lull", gdb.COMMAND_STACK, gdb.COMPLETE_NONE, True)
 Tasks("lull tasks", gdb.COMMAND_STACK)
 Backtrace("lull backtrace", gdb.COMMAND_STACK)

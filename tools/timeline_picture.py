@@ -19,7 +19,7 @@ from xml.sax.saxutils import escape
 # In the order of drawing, so that a brief state is not covered by a long one.
 COLOURS = {"waiting": "#d5dde6", "ready": "#e69f00", "running": "#0b62a4"}
 WIDTH, LEFT, RIGHT, TOP, ROW, BAR = 800, 90, 30, 40, 36, 24
-NARROWEST = {"waiting": 0, "ready": 7, "running": 3}
+NARROWEST = {"waiting": 0, "ready": 3, "running": 3}
 Event = dict[str, Any]
 
 

@@ -215,9 +215,12 @@ static int run_spawn(player *run, const statement *current)
     return start_instance(add_instance(run, current->definition), current->line);
 }
 
-static int observe(instance *other, bool wait, int *outcome)
+static int observe(const instance *self, const instance *other, bool wait, int *outcome)
 {
-    player *run = other->run;
+    player *run = self->run;
+    /* lull_await refuses a task that awaits itself. In a scenario that is a wait with no end. */
+    if (wait && other == self)
+        return lull_sleep(LULL_FOREVER);
     if (other != run->main)
         return wait ? lull_await(other->handle, outcome) : lull_result(other->handle, outcome);
     int status = wait ? lull_event_wait(run->main_ended) : LULL_OK;
@@ -237,7 +240,7 @@ static int run_on_newest(instance *self, const statement *current)
 
     int outcome = LULL_PENDING;
     other->holders++;
-    int status = observe(other, current->verb == VERB_AWAIT, &outcome);
+    int status = observe(self, other, current->verb == VERB_AWAIT, &outcome);
     if (status == LULL_PENDING && current->verb == VERB_RESULT)
         status = LULL_OK;
     if (status == LULL_OK)

@@ -227,6 +227,8 @@ class AgainstAsyncio(RunnerTest):
     def test_what_the_generator_never_writes(self) -> None:
         for text in [
             main_of("result main\ntimeout 2\nawait main\nend\nawait main"),
+            main_of("spawn vain\nawait vain") + "task vain\ntimeout 1\nawait vain\nend\nend\n",
+            main_of("spawn vain\nawait vain") + "task vain\nawait vain\nend\n",
             main_of("cancel main\nprint on\nyield"),
             main_of("yield\nspawn main\nresult main\nreturn 2147483647"),
             main_of("repeat 0\nprint never\nend\nsleep -1000000000000\nsleep 1000\nprint late"),
