@@ -135,9 +135,14 @@ int64_t test_memory_used(void)
     return -1;
 }
 
+/* The C runtime's, which leads an uncaught C++ exception to std::terminate. */
+static LPTOP_LEVEL_EXCEPTION_FILTER runtime_filter;
+
 /* Ends the process as an unhandled exception would, but before any debugger is offered. */
 static LONG WINAPI end_process(EXCEPTION_POINTERS *exception)
 {
+    if (runtime_filter && runtime_filter(exception) == EXCEPTION_CONTINUE_EXECUTION)
+        return EXCEPTION_CONTINUE_EXECUTION;
     TerminateProcess(GetCurrentProcess(), exception->ExceptionRecord->ExceptionCode);
     return EXCEPTION_EXECUTE_HANDLER;
 }
@@ -145,7 +150,7 @@ static LONG WINAPI end_process(EXCEPTION_POINTERS *exception)
 void test_crash_quietly(void)
 {
     SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
-    SetUnhandledExceptionFilter(end_process);
+    runtime_filter = SetUnhandledExceptionFilter(end_process);
 }
 
 static HANDLE start_child(const char *name, HANDLE output)
