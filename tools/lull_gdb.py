@@ -15,6 +15,7 @@ import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -67,7 +68,7 @@ def threads_of_workers() -> dict[int, tuple[Any, Any]]:
         raise gdb.GdbError("lull: there is no process and no core file")
     frame, found = gdb.selected_frame(), {}
     try:
-        for thread in sorted(gdb.selected_inferior().threads(), key=lambda thread: thread.num):
+        for thread in sorted(gdb.selected_inferior().threads(), key=attrgetter("num")):
             thread.switch()
             if worker := variable.value(gdb.newest_frame()):
                 found[address_of(worker)] = worker, thread

@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     problem error = {0};
     bool played = scenario_parse(&script, (span){(const char *)data, size}, &error) &&
                   play(&script, &options, &result, &error);
-    if (played ? result.woke_early || result.stall : error.line < 1 || !error.cause[0])
+    if (played ? result.woke_early || result.refused : error.line < 1 || !error.cause[0])
         abort();
     free(result.trace.bytes);
     scenario_free(&script);

@@ -111,7 +111,7 @@ static verdict trace_file(const char *path, const play_options *options)
     free(text.bytes);
     if (!played)
         return VERDICT_BAD_INPUT;
-    return result.woke_early ? VERDICT_MISMATCH : VERDICT_PASS;
+    return result.woke_early || result.refused ? VERDICT_MISMATCH : VERDICT_PASS;
 }
 
 static bool read_or_explain(buffer *target, const char *path, int most_mib)

@@ -189,10 +189,12 @@ static int live_and_end(void *arg)
     player *run = self->run;
     int status = run_block(self, self->definition, NULL);
     int result = status < 0 ? status : self->value;
-    if (status == LULL_CANCELLED)
+    if (status == LULL_CANCELLED) {
         say(self, span_of("cancelled"), "\n");
-    else if (status < 0)
+    } else if (status < 0) {
         say(self, span_of(lull_strerror(status)), ", which no rule allows\n");
+        run->result->refused = true;
+    }
 
     bool is_main = self == run->main;
     remove_instance(self);

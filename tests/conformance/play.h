@@ -20,6 +20,7 @@ play_options play_defaults(bool real_clock);
 typedef struct recording {
     buffer trace;
     bool woke_early;     /* a sleep or a timeout ended before its time */
+    bool refused;        /* a call gave a status that no rule allows; the trace says which */
     lull_duration stall; /* how far the machine fell behind the real clock's ticks, or 0 */
 } recording;
 
