@@ -14,7 +14,8 @@ set(CMAKE_ASM_MASM_FLAGS_INIT -m64)
 # stdio.h must come before CUnit's header, which makes a macro of snprintf.
 string(JOIN " /imsvc " CMAKE_C_FLAGS_INIT "/GS- /Zl /D_UCRT /DUSE_COMPILER_EXCEPTIONS /FIstdio.h"
   ${CMAKE_CURRENT_LIST_DIR}/clang-cl ${WINE_SDK}/include/msvcrt ${WINE_SDK}/include/windows)
-set(CMAKE_EXE_LINKER_FLAGS_INIT
-  "/manifest:no /nodefaultlib /libpath:${WINE_SDK}/lib ${WINE_SDK}/start.obj ${WINE_SDK}/probe.obj")
-set(CMAKE_C_STANDARD_LIBRARIES "ucrtbase.lib kernel32.lib ntdll.lib" CACHE STRING "")
+# The libraries go among the flags, since CMake's first probe links no standard ones.
+string(JOIN " " CMAKE_EXE_LINKER_FLAGS_INIT /manifest:no /nodefaultlib /libpath:${WINE_SDK}/lib
+  ${WINE_SDK}/start.obj ${WINE_SDK}/probe.obj ucrtbase.lib kernel32.lib ntdll.lib)
+set(CMAKE_C_STANDARD_LIBRARIES "" CACHE STRING "")
 include(${CMAKE_CURRENT_LIST_DIR}/isolate.cmake)
