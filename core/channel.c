@@ -87,7 +87,7 @@ static const lull__wait_type sending = {.name = "room in a channel",
 static const lull__wait_type receiving = {
     .name = "an item from a channel", .attempt = attempt_receive, .moves = true, .budgeted = true};
 
-int lull_channel_send(lull_channel channel, const void *item)
+LULL_NOINLINE int lull_channel_send(lull_channel channel, const void *item)
 {
     return lull__wait(&sending, channel.lull__id, item);
 }
@@ -102,7 +102,7 @@ lull_case lull_on_send(lull_channel channel, const void *item)
     return lull__case(&sending, channel.lull__id, item);
 }
 
-int lull_channel_receive(lull_channel channel, void *item)
+LULL_NOINLINE int lull_channel_receive(lull_channel channel, void *item)
 {
     return lull__wait(&receiving, channel.lull__id, item);
 }

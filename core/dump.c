@@ -24,11 +24,13 @@ static void describe(lull__worker *self, const lull__task *task, lull_log_fn *lo
     const lull__task *awaited = type->on_task ? lull__load_pointer(&task->awaited) : NULL;
     lull__label label;
     const char *other = awaited ? lull__name_text(awaited->name, awaited->id, &label) : "";
-    long long waited = (lull__now_roughly(self) - lull__load64(&task->since)) / LULL_MS(1);
+    int64_t since = lull__load64(&task->since);
+    const char *bound = (since & 1) && !self->run->observed ? "up to " : "";
+    long long waited = (lull__now_roughly(self) - since) / LULL_MS(1);
     waited = waited > 0 ? waited : 0;
-    lull__log_to(log, arg, "task '%s': waiting for %s%s%s%s for %lld.%03lld s%s", name, type->name,
-                 awaited ? " '" : "", other, awaited ? "'" : "", waited / 1000, waited % 1000,
-                 cancelled);
+    lull__log_to(log, arg, "task '%s': waiting for %s%s%s%s for %s%lld.%03lld s%s", name,
+                 type->name, awaited ? " '" : "", other, awaited ? "'" : "", bound, waited / 1000,
+                 waited % 1000, cancelled);
 }
 
 int lull_dump(lull_log_fn *log, void *arg)

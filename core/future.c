@@ -55,7 +55,7 @@ int lull_future_complete(lull_future future, void *value)
     return lull__future_complete(lull__self(), future, value);
 }
 
-int lull_future_wait(lull_future future, void **value)
+LULL_NOINLINE int lull_future_wait(lull_future future, void **value)
 {
     return lull__wait(&on_future, future.lull__id, value);
 }
@@ -86,7 +86,7 @@ int lull_event_set(lull_event event)
     return status == LULL_ALREADY_DONE ? LULL_OK : status;
 }
 
-int lull_event_wait(lull_event event)
+LULL_NOINLINE int lull_event_wait(lull_event event)
 {
     return lull__wait(&on_event, event.lull__id, NULL);
 }

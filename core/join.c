@@ -21,7 +21,7 @@ int lull_result(lull_task task, int *result)
     return lull__try(&ending, task.lull__id, result);
 }
 
-int lull_await(lull_task task, int *result)
+LULL_NOINLINE int lull_await(lull_task task, int *result)
 {
     return lull__wait(&ending, task.lull__id, result);
 }
@@ -61,7 +61,8 @@ static int outwait(lull__task *task, lull__task *target)
 
 /* Unlocks `target`, which has not ended, and locks it again once it has. Returns NULL, with the
  * reason in `*status`, if the handle was released meanwhile or the two are in a cycle of joins. */
-static lull__task *await_end(lull__task *task, lull__task *target, lull__handle id, int *status)
+static inline lull__task *await_end(lull__task *task, lull__task *target, lull__handle id,
+                                    int *status)
 {
     lull__aim(task, &ending, id, NULL);
     *status = lull__interruption(task);
@@ -82,9 +83,9 @@ static lull__task *await_end(lull__task *task, lull__task *target, lull__handle 
     return target;
 }
 
-int lull_join(lull_task task, int *result)
+LULL_NOINLINE int lull_join(lull_task task, int *result)
 {
-    lull__task *caller = lull__current();
+    lull__task *caller = lull__task_of(lull__self_on_entry());
     if (!caller)
         return LULL_NOT_IN_TASK;
     lull__task *target = lull__object_lock(caller->worker, task.lull__id);

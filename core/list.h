@@ -40,6 +40,16 @@ static inline void lull__list_remove(lull__link *link)
     link->next = NULL;
 }
 
+/* Removes the first of a list that is not empty. */
+static inline lull__link *lull__list_take(lull__link *list)
+{
+    lull__link *link = list->next;
+    list->next = link->next;
+    link->next->previous = list;
+    link->next = NULL;
+    return link;
+}
+
 /* Moves all of `other` to the end of `list`. */
 static inline void lull__list_splice(lull__link *list, lull__link *other)
 {

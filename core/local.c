@@ -44,9 +44,9 @@ int lull_local_set(const lull_local *key, void *value)
     return LULL_OK;
 }
 
-void *lull_local_get(const lull_local *key)
+LULL_NOINLINE void *lull_local_get(const lull_local *key)
 {
-    lull__task *task = lull__current();
+    lull__task *task = lull__task_of(lull__self_on_entry());
     lull__local_value *local = task ? find(task, key) : NULL;
     return local ? local->value : NULL;
 }

@@ -55,7 +55,7 @@ void lull_mutex_free(lull_mutex mutex)
     lull__object_destroy(LULL__LOCKS, mutex.lull__id);
 }
 
-int lull_mutex_lock(lull_mutex mutex)
+LULL_NOINLINE int lull_mutex_lock(lull_mutex mutex)
 {
     return lull__wait(&locking, mutex.lull__id, NULL);
 }
@@ -65,9 +65,9 @@ int lull_mutex_try_lock(lull_mutex mutex)
     return lull__current() ? lull__try(&locking, mutex.lull__id, NULL) : LULL_NOT_IN_TASK;
 }
 
-int lull_mutex_unlock(lull_mutex mutex)
+LULL_NOINLINE int lull_mutex_unlock(lull_mutex mutex)
 {
-    return lull__object_apply(lull__self(), mutex.lull__id, NULL, hand_on);
+    return lull__object_apply(lull__self_on_entry(), mutex.lull__id, NULL, hand_on);
 }
 
 /* ---- Semaphores ---- */
@@ -116,7 +116,7 @@ void lull_semaphore_free(lull_semaphore semaphore)
     lull__object_destroy(LULL__LOCKS, semaphore.lull__id);
 }
 
-int lull_semaphore_acquire(lull_semaphore semaphore)
+LULL_NOINLINE int lull_semaphore_acquire(lull_semaphore semaphore)
 {
     return lull__wait(&acquiring, semaphore.lull__id, NULL);
 }
@@ -126,9 +126,9 @@ int lull_semaphore_try_acquire(lull_semaphore semaphore)
     return lull__try(&acquiring, semaphore.lull__id, NULL);
 }
 
-int lull_semaphore_release(lull_semaphore semaphore)
+LULL_NOINLINE int lull_semaphore_release(lull_semaphore semaphore)
 {
-    return lull__object_apply(lull__self(), semaphore.lull__id, NULL, add_permit);
+    return lull__object_apply(lull__self_on_entry(), semaphore.lull__id, NULL, add_permit);
 }
 
 /* ---- Condition variables ---- */

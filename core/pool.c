@@ -178,8 +178,7 @@ static void wake_due_migrants(lull__worker *self, lull__pool *pool)
     lull__acquire_always(&pool->timers_lock);
     lull__timers_collect(&pool->timers, lull__now(self), &due);
     while (!lull__list_empty(&due)) {
-        lull__alarm *alarm = (lull__alarm *)due.next;
-        lull__list_remove(&alarm->link);
+        lull__alarm *alarm = (lull__alarm *)lull__list_take(&due);
         lull__task *task = lull__alarm_claim(self, alarm);
         if (task)
             lull__queue_append(&woken, task);

@@ -63,6 +63,7 @@ bool lull__fall_asleep(lull__worker *self)
     lull__acquire(self, &run->idle_lock);
     self->rests_until = self->own_earliest = lull__timers_earliest(self->timers);
     self->rests_on_io = self->io_waits > 0;
+    self->stamps.credit = 0;
     /* A sender leaves its mail and then looks at `asleep`; we do the reverse. */
     if (self->shared)
         lull__exchange(&self->asleep, 1);

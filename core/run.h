@@ -57,6 +57,16 @@ static inline void *lull__allocate(lull__run *run, size_t size)
     return run->options.allocator.allocate(size, run->options.allocator.arg);
 }
 
+/* Frees the slot of a task that has ended and been released. Under the run's lock. */
+static inline void lull__task_recycle(lull__run *run, lull__task *task)
+{
+    if (task->name) {
+        lull__name_drop(run, task->name);
+        task->name = NULL;
+    }
+    lull__slots_give(&run->slots[LULL__TASKS], &task->object);
+}
+
 void *lull__allocate_zeroed(lull__run *run, size_t size);
 
 /* Accepts NULL. */

@@ -30,10 +30,10 @@ LULL_NOINLINE static int switch_in_exception(lull__worker *self, lull__task *tas
 static inline int prepare(lull__worker *self, lull__task *next)
 {
     int outcome = LULL_OK;
-    if (next && next->context)
-        outcome = lull__settle(next);
-    else if (next)
+    if (next && next->chores == LULL__START)
         lull__task_start(self, next);
+    else if (next && !lull__plain(next))
+        outcome = lull__settle(next);
     lull__set_current(self, next);
     return outcome;
 }
@@ -50,12 +50,11 @@ LULL_INLINE int switch_between(lull__worker *self, lull__task *task, lull__task 
     return lull__context_pass(task ? &task->context : &self->context, context, stack, outcome);
 }
 
-int lull__switch_indirectly(lull__worker *self, lull__task *task, lull__task *next)
+int lull__suspend_slowly(lull__worker *self, lull__task *task)
 {
-    if (LULL_UNLIKELY(self->forked))
-        lull__refuse_child();
+    lull__task *next = lull__next_task(self);
     if (next == task)
-        return lull__settle(task);
+        return lull__plain(task) ? LULL_OK : lull__settle(task);
     if (task->migrates)
         self->departed = task;
     return switch_between(self, task, next);
@@ -178,6 +177,8 @@ static void collect_due(lull__worker *self)
     int64_t now = lull__now(self);
     lull__timers_collect(self->timers, now, &self->due);
     lull__note_timers(self, now);
+    if (!self->task_alarms)
+        return;
     for (lull__link *link = self->due.next, *next; link != &self->due; link = next) {
         next = link->next;
         lull__alarm *alarm = (lull__alarm *)link;
@@ -202,7 +203,7 @@ static lull__queue run_due(lull__worker *self)
             sleepers.first = NULL;
             continue;
         }
-        lull__list_remove(&alarm->link);
+        lull__list_take(&self->due);
         if (!alarm->fn) {
             lull__queue_append(&sleepers, LULL_CONTAINER(alarm, lull__task, alarm));
             continue;

@@ -38,30 +38,46 @@ LULL_NORETURN void lull__exit_to(lull__worker *self, lull__task *next);
 
 void lull__ready_indirectly(lull__worker *self, lull__task *task);
 bool lull__anything_due(lull__worker *self);
-int lull__switch_indirectly(lull__worker *self, lull__task *task, lull__task *next);
-int lull__settle_fully(lull__task *task);
+int lull__suspend_slowly(lull__worker *self, lull__task *task);
+
+/* Finishes the wait of a task that is about to resume, and returns what its call reports. */
+int lull__settle(lull__task *task);
+
+static inline bool lull__ready_is_direct(const lull__worker *self, const lull__task *task)
+{
+    return task->worker == self->direct && !task->migrates;
+}
 
 /* Queues a task that is new, that yields, or whose wait the caller has claimed. */
 static inline void lull__ready(lull__worker *self, lull__task *task)
 {
-    if (LULL_LIKELY(task->worker == self->direct && !task->migrates))
+    if (LULL_LIKELY(lull__ready_is_direct(self, task)))
         lull__queue_append(&self->queue, task);
     else
         lull__ready_indirectly(self, task);
 }
 
-/* Takes the next task to run, or returns NULL if it is the scheduler's turn. */
-LULL_INLINE lull__task *lull__next_task(lull__worker *self)
+static inline void lull__begin_round(lull__worker *self)
 {
-    lull__task *task = self->round;
-    if (!task) {
-        task = self->queue.first;
-        if (!task || self->tethered || lull__has_mail(self) ||
-            ((self->timers->rows || self->io_waits || self->trim_time) && lull__anything_due(self)))
-            return NULL;
-        self->queue.first = NULL;
-    }
-    lull__task *after = task->next;
+    self->round = self->queue.first;
+    self->queue.first = NULL;
+}
+
+static inline bool lull__may_go_on(const lull__worker *self)
+{
+    return self->queue.first && !self->tethered && !lull__has_mail(self);
+}
+
+/* Whether anything could fall due between rounds. */
+static inline bool lull__expectant(const lull__worker *self)
+{
+    return (self->timers->rows | self->io_waits | (uint64_t)self->trim_time) != 0;
+}
+
+/* Takes the first task of the round, and warms the cache for the two behind it. */
+static inline void lull__advance(lull__worker *self, const lull__task *first)
+{
+    lull__task *after = first->next;
     self->round = after;
     if (after) {
         uintptr_t context = (uintptr_t)after->context;
@@ -69,12 +85,24 @@ LULL_INLINE lull__task *lull__next_task(lull__worker *self)
         lull__prefetch((void *)(context + LULL__CACHE_LINE));
         lull__prefetch((void *)((uintptr_t)after->next + offsetof(lull__task, next)));
     }
+}
+
+/* Takes the next task to run, or returns NULL if it is the scheduler's turn. */
+static inline lull__task *lull__next_task(lull__worker *self)
+{
+    if (!self->round) {
+        if (!lull__may_go_on(self) || (lull__expectant(self) && lull__anything_due(self)))
+            return NULL;
+        lull__begin_round(self);
+    }
+    lull__task *task = self->round;
+    lull__advance(self, task);
     return task;
 }
 
 static inline bool lull__in_exception(const lull__worker *self)
 {
-    return self->exceptions->caught || self->exceptions->uncaught;
+    return ((uintptr_t)self->exceptions->caught | self->exceptions->uncaught) != 0;
 }
 
 static inline void lull__set_current(lull__worker *self, lull__task *task)
@@ -82,31 +110,35 @@ static inline void lull__set_current(lull__worker *self, lull__task *task)
     lull__store_pointer((void **)&self->current, task);
 }
 
-/* Finishes the wait of a task that is about to resume, and returns what its call reports.
- *
- * The side that leaves does this, so that the task has nothing left to do after the switch and can
- * reach it by tail calls. The processor would mispredict each return in between. */
-static inline int lull__settle(lull__task *task)
+/* Whether a task that is about to resume has started, and reports LULL_OK with nothing to settle.
+ */
+static inline bool lull__plain(const lull__task *task)
 {
-    if (LULL_LIKELY(!(task->status | task->chores | lull__load(&task->cancelled)) &&
-                    task->deadline == LULL__NEVER))
-        return LULL_OK;
-    return lull__settle_fully(task);
+    return !(task->status | task->chores | lull__load(&task->cancelled)) &&
+           task->deadline == LULL__NEVER;
 }
 
 /* Gives up the thread. Once the task has been made ready, before or after this call, and its turn
- * has come, returns what lull__settle did. */
+ * has come, returns what lull__settle did.
+ *
+ * Every call here is a tail call. After a switch the processor mispredicts each return, which costs
+ * more than the switch, so the side that leaves does all that is left of the next task's wait. */
 LULL_INLINE int lull__suspend(lull__worker *self, lull__task *task)
 {
     task->streak = 0;
     lull__count(&self->counters.switches, 1);
-    lull__task *next = lull__next_task(self);
-    if (LULL_UNLIKELY(!next || next == task || !next->context || lull__in_exception(self)))
-        return lull__switch_indirectly(self, task, next);
-    int outcome = lull__settle(next);
+    if (!self->round) {
+        if (LULL_UNLIKELY(!lull__may_go_on(self) || lull__expectant(self)))
+            return lull__suspend_slowly(self, task);
+        lull__begin_round(self);
+    }
+    lull__task *next = self->round;
+    if (LULL_UNLIKELY(next == task || !lull__plain(next) || lull__in_exception(self)))
+        return lull__suspend_slowly(self, task);
+    lull__advance(self, next);
     self->previous = task;
     lull__set_current(self, next);
-    return lull__context_pass(&task->context, next->context, next->stack->memory, outcome);
+    return lull__context_pass(&task->context, next->context, next->stack->memory, LULL_OK);
 }
 
 #endif

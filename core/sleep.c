@@ -12,11 +12,19 @@ lull_time lull_after(lull_duration duration)
     return lull_time_add(lull_now(), duration);
 }
 
+LULL_NOINLINE static int take_a_turn_indirectly(lull__worker *self, lull__task *task)
+{
+    lull__ready_indirectly(self, task);
+    return lull__suspend(self, task);
+}
+
 LULL_INLINE int take_a_turn(lull__worker *self, lull__task *task)
 {
     task->status = LULL_OK;
     task->winner = NULL;
-    lull__ready(self, task);
+    if (LULL_UNLIKELY(!lull__ready_is_direct(self, task)))
+        return take_a_turn_indirectly(self, task);
+    lull__queue_append(&self->queue, task);
     return lull__suspend(self, task);
 }
 
@@ -25,7 +33,7 @@ int lull__yield(lull__task *task)
     return take_a_turn(task->worker, task);
 }
 
-static int sleep_thread(int64_t until)
+LULL_NOINLINE static int sleep_thread(int64_t until)
 {
     if (until <= lull__clock())
         lull__thread_yield();
@@ -34,9 +42,9 @@ static int sleep_thread(int64_t until)
     return LULL_OK;
 }
 
-int lull_yield(void)
+LULL_NOINLINE int lull_yield(void)
 {
-    lull__worker *self = lull__self();
+    lull__worker *self = lull__self_on_entry();
     if (LULL_UNLIKELY(!self))
         return sleep_thread(0);
     if (LULL_UNLIKELY(!self->current))

@@ -66,6 +66,7 @@ LULL_INLINE int spawn(lull__worker *self, plan how, lull_group *group, lull_task
     task->worker = how.parallel ? NULL : self;
     task->deadline = LULL__NEVER;
     task->cancelled.value = lull__load(&run->closing) || (group && group->cancelled);
+    task->chores = LULL__START;
     task->stack_class = (uint8_t)how.stack_class;
     task->migrates = how.migrates;
     task->released = !handle;
@@ -94,8 +95,8 @@ LULL_INLINE int spawn(lull__worker *self, plan how, lull_group *group, lull_task
     return LULL_OK;
 }
 
-int lull__spawn(lull__worker *self, const lull_task_options *options, lull_group *group,
-                lull_task *handle, lull_task_fn *fn, void *arg)
+LULL_INLINE int check_and_spawn(lull__worker *self, const lull_task_options *options,
+                                lull_group *group, lull_task *handle, lull_task_fn *fn, void *arg)
 {
     plan how = {.stack_class = DEFAULT_STACK_CLASS};
     if (handle)
@@ -108,9 +109,15 @@ int lull__spawn(lull__worker *self, const lull_task_options *options, lull_group
     return status ? status : spawn(self, how, group, handle, fn, arg);
 }
 
-int lull_spawn(lull_task *task, lull_task_fn *fn, void *arg)
+int lull__spawn(lull__worker *self, const lull_task_options *options, lull_group *group,
+                lull_task *handle, lull_task_fn *fn, void *arg)
 {
-    return lull__spawn(lull__self(), NULL, NULL, task, fn, arg);
+    return check_and_spawn(self, options, group, handle, fn, arg);
+}
+
+LULL_NOINLINE int lull_spawn(lull_task *task, lull_task_fn *fn, void *arg)
+{
+    return check_and_spawn(lull__self_on_entry(), NULL, NULL, task, fn, arg);
 }
 
 int lull_spawn_with(const lull_task_options *options, lull_task *task, lull_task_fn *fn, void *arg)
@@ -119,15 +126,6 @@ int lull_spawn_with(const lull_task_options *options, lull_task *task, lull_task
 }
 
 /* ---- Ending ---- */
-
-void lull__task_recycle(lull__run *run, lull__task *task)
-{
-    if (task->name) {
-        lull__name_drop(run, task->name);
-        task->name = NULL;
-    }
-    lull__slots_give(&run->slots[LULL__TASKS], &task->object);
-}
 
 LULL_NOINLINE static void refuse_dangling_timer(const lull__task *task)
 {
@@ -191,14 +189,14 @@ static void run_on_this_stack(void *arg)
     for (lull__task *task = arg;;) {
         lull__task_stack *stack = task->stack;
         task->clause = &clause;
+        task->chores = 0;
         lull__worker *self = end(task, task->start.fn(task->start.arg));
         task = lull__next_task(self);
-        if (!task || task->context || stack != self->spare ||
+        if (!task || task->chores != LULL__START || stack != self->spare ||
             task->stack_class != stack->size_class)
             lull__exit_to(self, task);
         self->spare = NULL;
         task->stack = stack;
-        task->context = &clause; /* anything but NULL: it is stored when the task suspends */
         lull__set_current(self, task);
     }
 }

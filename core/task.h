@@ -20,6 +20,7 @@ enum {
     LULL__DISARM = 1,  /* its alarm may still be pending */
     LULL__DELIVER = 2, /* a value goes to the winning case's item */
     LULL__SLEEP = 4,   /* its alarm is success */
+    LULL__START = 16,  /* it has not run yet */
     LULL__RAW = 8      /* nothing more: the task works out the outcome itself */
 };
 
@@ -34,7 +35,7 @@ struct lull__task {
     lull__link member;   /* in `group`; under the run's lock */
 
     lull__task *next; /* in a queue, while ready */
-    void *context;    /* NULL until it starts */
+    void *context;
     lull__worker *worker;
     int64_t deadline;
     lull_case *winner; /* with `status` and `value`, written by whoever claimed the wait */
@@ -116,9 +117,6 @@ void lull__task_cancel(lull__worker *self, lull__task *task);
 
 /* lull_cancel, for any thread. */
 int lull__cancel(lull__worker *self, lull_task task);
-
-/* Frees the slot of a task that has ended and been released. Under the run's lock. */
-void lull__task_recycle(lull__run *run, lull__task *task);
 
 /* May wait, since a destructor may. */
 void lull__locals_destroy(lull__task *task);

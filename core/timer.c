@@ -33,9 +33,10 @@ static void make_idle(const lull__worker *self, lull_timer *timer)
         count_on(self, stack, -1);
 }
 
-int lull_timer_start(lull_timer *timer, lull_time deadline, lull_callback_fn *fn, void *arg)
+LULL_NOINLINE int lull_timer_start(lull_timer *timer, lull_time deadline, lull_callback_fn *fn,
+                                   void *arg)
 {
-    lull__worker *self = lull__self();
+    lull__worker *self = lull__self_on_entry();
     if (!timer || !fn)
         return LULL_INVALID;
     lull__worker *owner = lull__load_pointer(&timer->lull__owner);
@@ -60,14 +61,14 @@ int lull_timer_start(lull_timer *timer, lull_time deadline, lull_callback_fn *fn
     return LULL_OK;
 }
 
-int lull_timer_stop(lull_timer *timer)
+LULL_NOINLINE int lull_timer_stop(lull_timer *timer)
 {
     if (!timer)
         return LULL_INVALID;
     lull__worker *owner = lull__load_pointer(&timer->lull__owner);
     if (!owner)
         return LULL_OK;
-    if (owner != lull__self())
+    if (owner != lull__self_on_entry())
         return LULL_INVALID;
     lull__timers_remove(owner->timers, &timer->lull__entry);
     make_idle(owner, timer);
@@ -87,8 +88,7 @@ void lull__timers_abandon(lull__worker *worker)
 {
     lull__timers_drain(worker->timers, &worker->due);
     while (!lull__list_empty(&worker->due)) {
-        lull__alarm *alarm = (lull__alarm *)worker->due.next;
-        lull__list_remove(&alarm->link);
+        lull__alarm *alarm = (lull__alarm *)lull__list_take(&worker->due);
         if (alarm->fn)
             make_idle(worker, LULL_CONTAINER(alarm, lull_timer, lull__entry));
     }

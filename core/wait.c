@@ -3,7 +3,7 @@
 #include "core/log.h"
 #include "core/pool.h"
 
-enum { TOLD_LIMIT = 1000 };
+enum { TOLD_LIMIT = 1000, STAMP_REUSES = 64 };
 
 bool lull__deadline_passed(lull__task *task)
 {
@@ -44,24 +44,42 @@ bool lull__stubborn(lull__task *task)
            (interruption == LULL_TIMED_OUT ? task->told_late : task->told_cancelled) == TOLD_LIMIT;
 }
 
+int64_t lull__stamp(lull__worker *self)
+{
+    int64_t now = lull__now_roughly(self);
+    self->stamps.credit = 0;
+    if (self->run->observed)
+        return now;
+    self->stamps.repeats = (now | 1) == self->stamps.time ? self->stamps.repeats + 1 : 0;
+    self->stamps.time = now | 1;
+    if (self->stamps.repeats >= STAMP_REUSES && !self->virtual_clock)
+        self->stamps.credit = STAMP_REUSES;
+    return now & ~INT64_C(1);
+}
+
 static void arm(lull__worker *self, lull__task *task, int64_t until)
 {
     task->alarm.deadline = until;
     task->alarm.fn = NULL;
     task->chores |= LULL__DISARM;
     lull__mark(task, LULL__TIMED, true);
-    if (task->migrates)
+    if (task->migrates) {
         lull__pool_arm(self, &task->alarm);
-    else
-        lull__timers_add(self->timers, &task->alarm);
+        return;
+    }
+    self->task_alarms++;
+    lull__timers_add(self->timers, &task->alarm);
 }
 
 static void disarm(lull__worker *self, lull__task *task)
 {
     lull__mark(task, LULL__TIMED, false);
-    if (task->migrates)
+    if (task->migrates) {
         lull__pool_disarm(self, &task->alarm);
-    else if (task->alarm.link.next)
+        return;
+    }
+    self->task_alarms--;
+    if (task->alarm.link.next)
         lull__timers_remove(self->timers, &task->alarm);
 }
 
@@ -97,7 +115,7 @@ int lull__outcome(lull__task *task, int status)
     return status;
 }
 
-int lull__settle_fully(lull__task *task)
+int lull__settle(lull__task *task)
 {
     int chores = task->chores;
     task->chores = 0;

@@ -45,7 +45,7 @@ static inline int lull__interruption(lull__task *task)
 {
     if (LULL_UNLIKELY(lull__load(&task->cancelled)) && !task->shielded)
         return LULL_CANCELLED;
-    if (task->deadline != LULL__NEVER && lull__deadline_passed(task))
+    if (LULL_UNLIKELY(task->deadline != LULL__NEVER) && lull__deadline_passed(task))
         return LULL_TIMED_OUT;
     return LULL_OK;
 }
@@ -82,6 +82,11 @@ static inline int lull__checkpoint(lull__task *task, bool budgeted)
 
 /* ---- The waiter's side ---- */
 
+/* The time at which a wait begins, for a dump. While waits come by the dozen within one tick of the
+ * coarse clock, most reuse the last reading. That is then odd, which means "at this time or later".
+ */
+int64_t lull__stamp(lull__worker *self);
+
 /* From here on the wait can be claimed, and the task must park. */
 static inline void lull__wait_begin(lull__task *task, const lull__wait_type *type,
                                     lull__wait_mode mode)
@@ -93,8 +98,10 @@ static inline void lull__wait_begin(lull__task *task, const lull__wait_type *typ
     task->winner = NULL;
     task->enrolled = false;
     lull__store_pointer(&task->waits_for, (void *)type);
-    lull__store64(&task->since, lull__now_roughly(self));
-    if (self->shared) /* orders this before our look at `cancelled`, as lull__task_cancel needs */
+    lull__store64(&task->since,
+                  LULL_LIKELY(--self->stamps.credit >= 0) ? self->stamps.time : lull__stamp(self));
+    if (LULL_UNLIKELY(self->shared)) /* orders this before our look at `cancelled`, as
+                                        lull__task_cancel needs */
         lull__exchange(&task->wait, (int32_t)mode);
     else
         lull__store(&task->wait, (int32_t)mode);
@@ -106,7 +113,8 @@ int lull__park_bounded(lull__task *task, int64_t until);
  * LULL_PENDING if the time `until` came first. */
 LULL_INLINE int lull__park_to_outcome(lull__task *task, int64_t until)
 {
-    if (until != LULL__NEVER || task->deadline != LULL__NEVER || lull__load(&task->cancelled))
+    if (until != LULL__NEVER ||
+        LULL_UNLIKELY(task->deadline != LULL__NEVER || lull__load(&task->cancelled)))
         return lull__park_bounded(task, until);
     return lull__suspend(task->worker, task);
 }
@@ -127,7 +135,7 @@ int lull__park_firmly(lull__task *task);
 /* The caller holds a lock that the task will take before it begins another wait. */
 static inline bool lull__claim(const lull__worker *self, lull__task *task)
 {
-    if (self->shared)
+    if (LULL_UNLIKELY(self->shared))
         return lull__exchange(&task->wait, 0) != 0;
     bool waiting = lull__load(&task->wait) != 0;
     lull__store(&task->wait, 0);
@@ -147,8 +155,7 @@ static inline void lull__wake(lull__worker *self, lull__task *task, int status)
 static inline lull_case *lull__claim_first(const lull__worker *self, lull__link *waiters)
 {
     while (!lull__list_empty(waiters)) {
-        lull_case *clause = LULL_CONTAINER(waiters->next, lull_case, lull__queue);
-        lull__list_remove(&clause->lull__queue);
+        lull_case *clause = LULL_CONTAINER(lull__list_take(waiters), lull_case, lull__queue);
         if (lull__claim(self, clause->lull__waiter))
             return clause;
     }
@@ -213,7 +220,8 @@ LULL_INLINE int lull__wait_locked(lull__task *task, const lull__wait_type *type,
     lull__enroll(task, type, task->clause);
     lull__object_unlock(object);
     task->enrolled = true;
-    task->chores = type->value_size ? LULL__DELIVER : 0;
+    if (type->value_size && task->clause->lull__item)
+        task->chores = LULL__DELIVER;
     return lull__park_to_outcome(task, until);
 }
 
@@ -228,10 +236,11 @@ static inline void lull__aim(lull__task *task, const lull__wait_type *type, lull
     clause->lull__waiter = task;
 }
 
-/* A whole call that waits. Inlined with a constant type, it is as good as code for that type. */
+/* A whole call that waits. Inlined with a constant type, it is as good as code for that type. The
+ * caller is LULL_NOINLINE, and does nothing else. */
 LULL_INLINE int lull__wait(const lull__wait_type *type, lull__handle id, const void *item)
 {
-    lull__task *task = lull__current();
+    lull__task *task = lull__task_of(lull__self_on_entry());
     if (!task)
         return LULL_NOT_IN_TASK;
     int status = type->moves ? lull__checkpoint(task, type->budgeted) : LULL_OK;

@@ -5,20 +5,19 @@
 #include "core/scheduler.h"
 #include "core/timer.h"
 
-static LULL_THREAD_LOCAL lull__worker *this_worker;
+LULL_THREAD_LOCAL lull__worker *lull__this_worker;
 
-/* Never inlined, or a migrating task could keep the address of another thread's variable. */
 LULL_NOINLINE lull__worker *lull__self(void)
 {
-    return this_worker;
+    return lull__this_worker;
 }
 
 /* The child shares its parent's kernel objects, so it must stay out of the run. */
 static void leave_in_child(void)
 {
-    if (this_worker)
-        this_worker->forked = true;
-    this_worker = NULL;
+    if (lull__this_worker)
+        lull__this_worker->forked = true;
+    lull__this_worker = NULL;
 }
 
 static bool overflowed(const lull__task *task, const void *address)
@@ -32,7 +31,7 @@ static bool overflowed(const lull__task *task, const void *address)
 
 static const char *overflow_culprit(const void *address)
 {
-    lull__worker *self = this_worker;
+    lull__worker *self = lull__this_worker;
     if (!self)
         return NULL;
     lull__task *task = overflowed(self->current, address) ? self->current : self->previous;
@@ -86,7 +85,7 @@ int lull__worker_enter(lull__worker *self)
     lull__context_of_thread(&self->thread_stack);
     lull__exceptions *exceptions = lull__thread_exceptions();
     self->exceptions = exceptions ? exceptions : &self->no_exceptions;
-    this_worker = self;
+    lull__this_worker = self;
     if (self->run->options.no_overflow_handler)
         return LULL_OK;
     int status = lull__overflow_watch_begin(&self->overflow, overflow_culprit);
@@ -98,7 +97,7 @@ void lull__worker_leave(lull__worker *self)
 {
     if (self->watches_overflow)
         lull__overflow_watch_end(&self->overflow);
-    this_worker = NULL;
+    lull__this_worker = NULL;
 }
 
 /* ---- Mail ---- */

@@ -70,6 +70,10 @@ struct lull__worker {
     int64_t trim_time; /* the real time at which it is to trim the stacks, or 0 */
     int64_t now;       /* the run's clock has passed this */
     int64_t polled;    /* the real time of the last poll */
+    struct {
+        int64_t time, repeats;
+        int credit;
+    } stamps; /* see lull__stamp */
     uint64_t random;
     lull__counters counters;
     lull__atomic residents; /* live tasks that stay on this thread; others may load it */
@@ -84,7 +88,8 @@ struct lull__worker {
     int64_t deferring;                     /* since when we leave new tasks to a lighter worker */
 
     lull__timers *timers;
-    lull__link due; /* alarms of this round that have not had their turn */
+    size_t task_alarms; /* how many of the alarms may be those of tasks */
+    lull__link due;     /* alarms of this round that have not had their turn */
     lull__backend *backend;
     lull__finished finished;
     lull__habits habits;
@@ -110,14 +115,28 @@ struct lull__worker {
     char after_mail[LULL__CACHE_LINE];
 };
 
-/* The calling thread's worker, or NULL outside a run. */
+extern LULL_THREAD_LOCAL lull__worker *lull__this_worker;
+
+/* The calling thread's worker, or NULL outside a run. It is never inlined, since a compiler that
+ * saw the variable could keep its address across a wait, and the task may be on another thread by
+ * then. */
 lull__worker *lull__self(void);
+
+/* The same without a call, for a function that is LULL_NOINLINE, before it has waited. */
+LULL_INLINE lull__worker *lull__self_on_entry(void)
+{
+    return lull__this_worker;
+}
+
+static inline lull__task *lull__task_of(const lull__worker *self)
+{
+    return self ? self->current : NULL;
+}
 
 /* The calling task, or NULL. */
 static inline lull__task *lull__current(void)
 {
-    lull__worker *self = lull__self();
-    return self ? self->current : NULL;
+    return lull__task_of(lull__self());
 }
 
 /* Open and close may be called on any thread; enter and leave on the worker's own. */
@@ -134,7 +153,7 @@ static inline lull__worker *lull__next_worker(lull__worker *worker)
 /* A run with one thread pays for no lock. */
 static inline void lull__acquire(const lull__worker *self, lull__lock *lock)
 {
-    if (self->shared)
+    if (LULL_UNLIKELY(self->shared))
         lull__acquire_always(lock);
 }
 

@@ -55,9 +55,9 @@ def linked(first: Any) -> Iterator[Any]:
 
 
 def worker_variable() -> Any:
-    for symbol in gdb.lookup_static_symbols("this_worker"):
-        if "lull__worker" in str(symbol.type):
-            return symbol
+    symbol = gdb.lookup_global_symbol("lull__this_worker")
+    if symbol is not None:
+        return symbol
     raise gdb.GdbError("lull: the program has no debugging information for lull; is it stripped?")
 
 

@@ -581,7 +581,8 @@ typedef struct lull_socket_options {
 int lull_listen(const lull_socket_options *options, lull_socket *listener,
                 const lull_address *address);
 
-/** Waits for a connection to the listener, and stores it and its peer's address. */
+/** Waits for a connection to the listener, and stores it and its peer's address. It pauses for 10
+ * ms before it returns `LULL_NO_DESCRIPTORS` or `LULL_NO_MEMORY`. */
 int lull_socket_accept(lull_socket listener, lull_socket *connection, lull_address *peer);
 
 /** Waits until it has connected to `address`. */
@@ -604,7 +605,8 @@ int lull_socket_adopt(lull_socket *socket, lull_descriptor descriptor);
  * be any pollable descriptor. Borrow each once, and close the wrapper first. Never waits. */
 int lull_socket_borrow(lull_socket *socket, lull_descriptor descriptor);
 
-/** Waits for at least one byte, and stores how many it read: 0 at the end of the stream. */
+/** Waits for at least one byte, and stores how many it read: 0 at the end of the stream. A `size`
+ * of 0 is `LULL_INVALID`. */
 int lull_socket_read(lull_socket socket, void *buffer, size_t size, size_t *count);
 
 /** Waits for room, and stores how many bytes it wrote, which is at least one if `size` is. */
@@ -613,7 +615,7 @@ int lull_socket_write(lull_socket socket, const void *buffer, size_t size, size_
 /** Waits until it has written everything. Stores how many bytes it wrote, on failure too. */
 int lull_socket_write_all(lull_socket socket, const void *buffer, size_t size, size_t *count);
 
-/** Waits for room, and sends one datagram. */
+/** Waits for room, and sends one datagram. `peer` may be NULL on an adopted, connected socket. */
 int lull_socket_send_to(lull_socket socket, const void *buffer, size_t size,
                         const lull_address *peer);
 
@@ -636,7 +638,7 @@ int lull_socket_peer_address(lull_socket socket, lull_address *address);
 int lull_socket_descriptor(lull_socket socket, lull_descriptor *descriptor);
 
 /** Closes the socket; its waiters get `LULL_CLOSED`. It cannot be interrupted, and a callback may
- * call it. A task may wait briefly in it, until the kernel or another worker has let go. */
+ * call it. A task may wait briefly in it, until another worker has let go. */
 int lull_socket_close(lull_socket socket);
 
 /** The system's own code (errno, or a Windows error) for the last socket call of this task, or of
