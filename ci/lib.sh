@@ -6,6 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 cd "$root" || exit
 cache=${LULL_CACHE:-$root/build/cache}
 jobs=${LULL_JOBS:-$(getconf _NPROCESSORS_ONLN 2>/dev/null || echo 2)}
+programs=
 
 say() {
     printf '== %s\n' "$*"

@@ -5,6 +5,10 @@ set(LULL_TEST_TIMEOUT 120 CACHE STRING "The seconds that one test program may ta
 
 add_library(lull_harness STATIC actors.c harness.c harness_run.c host_script.c)
 lull_configure(lull_harness)
+# C++ tests throw through these frames, which link-time optimisation would take for impossible.
+if(NOT MSVC)
+  set_source_files_properties(actors.c PROPERTIES COMPILE_OPTIONS -fexceptions)
+endif()
 target_include_directories(lull_harness PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR})
 target_link_libraries(lull_harness PUBLIC lull ${lull_cunit} Threads::Threads)
 if(WIN32)

@@ -179,7 +179,8 @@ static int (*volatile descend_again)(size_t frames, lull_task_fn *fn) = descend;
 static int descend(size_t frames, lull_task_fn *fn)
 {
     volatile char frame[FRAME_SIZE];
-    for (size_t i = 0; i < FRAME_SIZE; i += 64)
+    /* Given constant indexes, clang keeps only the bytes that are touched. */
+    for (volatile size_t i = 0; i < FRAME_SIZE; i += 64)
         frame[i] = 0;
     int result = frames > 1 ? descend_again(frames - 1, fn) : fn(NULL);
     return result + frame[0];

@@ -24,15 +24,16 @@ check() {
     fi
 }
 
-# build FOLDER CMAKE_ARGUMENT...
+# build FOLDER CMAKE_ARGUMENT...: everything, or else the CMake targets that $programs lists.
 build() {
     local folder=$1 generator=()
     shift
     if have ninja && [ "${OS:-}" != Windows_NT ] && [ ! -e "$folder/CMakeCache.txt" ]; then
         generator=(-G Ninja)
     fi
+    # shellcheck disable=SC2086
     cmake -B "$folder" ${generator[@]+"${generator[@]}"} --log-level=WARNING "$@" &&
-        cmake --build "$folder" --config Release --parallel "$jobs"
+        cmake --build "$folder" --config Release --parallel "$jobs" ${programs:+--target $programs}
 }
 
 # count_report FILE: counts CTest's JUnit report, by case where a program printed a sum of them.
