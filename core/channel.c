@@ -42,35 +42,39 @@ LULL_INLINE void pop(conduit *channel, void *item)
     channel->count--;
 }
 
-static inline int attempt_send(lull__worker *self, lull__object *object, lull_case *clause)
+static inline int attempt_send(lull__worker *self, lull__task *waiter, lull__object *object,
+                               void *item)
 {
+    (void)waiter;
     conduit *channel = (conduit *)object;
-    if (LULL_UNLIKELY(!clause->lull__item && channel->item_size))
+    if (LULL_UNLIKELY(!item && channel->item_size))
         return LULL_INVALID;
     if (LULL_UNLIKELY(channel->closed))
         return LULL_CLOSED;
-    lull_case *receiver = lull__claim_first(self, &object->waiters);
+    lull__task *receiver = lull__claim_first(self, &object->waiters);
     if (receiver) {
-        copy_item(channel, receiver->lull__item, clause->lull__item);
+        copy_item(channel, receiver->winner->lull__item, item);
         lull__complete(self, receiver, LULL_OK);
         return LULL_OK;
     }
     if (channel->count == channel->capacity)
         return LULL_PENDING;
-    push(channel, clause->lull__item);
+    push(channel, item);
     return LULL_OK;
 }
 
-static inline int attempt_receive(lull__worker *self, lull__object *object, lull_case *clause)
+static inline int attempt_receive(lull__worker *self, lull__task *waiter, lull__object *object,
+                                  void *item)
 {
+    (void)waiter;
     conduit *channel = (conduit *)object;
-    lull_case *sender = lull__claim_first(self, &channel->senders);
+    lull__task *sender = lull__claim_first(self, &channel->senders);
     if (channel->count) {
-        pop(channel, clause->lull__item);
+        pop(channel, item);
         if (sender)
-            push(channel, sender->lull__item);
+            push(channel, sender->winner->lull__item);
     } else if (sender) {
-        copy_item(channel, clause->lull__item, sender->lull__item);
+        copy_item(channel, item, sender->winner->lull__item);
     } else {
         return channel->closed ? LULL_CLOSED : LULL_PENDING;
     }

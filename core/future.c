@@ -9,14 +9,14 @@ typedef struct promise {
     bool done;
 } promise;
 
-static int attempt_value(lull__worker *self, lull__object *object, lull_case *clause)
+static int attempt_value(lull__worker *self, lull__task *waiter, lull__object *object, void *item)
 {
-    (void)self;
+    (void)self, (void)waiter;
     const promise *state = (promise *)object;
     if (!state->done)
         return LULL_PENDING;
-    if (clause->lull__item)
-        *(void **)clause->lull__item = state->value;
+    if (item)
+        *(void **)item = state->value;
     return LULL_OK;
 }
 

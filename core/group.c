@@ -51,7 +51,7 @@ static int wait_for_members(lull__task *task, lull_group *group, int interruptio
     lull__lock *lock = &group->run->lock;
     group->waiter = task;
     task->value.pointer = group;
-    lull__wait_begin(task, &gathering, interruption ? LULL__FIRM : LULL__OPEN);
+    lull__wait_begin(task->worker, task, &gathering, interruption ? LULL__FIRM : LULL__OPEN);
     lull__release(lock);
     int status = interruption ? lull__park_firmly(task) : lull__park(task, LULL__NEVER);
     status = lull__resumed(task, status == LULL_DEADLOCK ? status : interruption);

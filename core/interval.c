@@ -29,8 +29,8 @@ static int take_tick(lull__worker *self, metronome *interval, lull_time *due)
 
 static void promote(lull__worker *self, metronome *interval)
 {
-    lull_case *next = lull__claim_first(self, &interval->object.waiters);
-    interval->leader = next ? next->lull__waiter : NULL;
+    lull__task *next = lull__claim_first(self, &interval->object.waiters);
+    interval->leader = next;
     if (next)
         lull__complete(self, next, LULL_OK);
 }
@@ -58,8 +58,8 @@ int lull_interval_wait(lull_interval interval, lull_time *due)
             lull__object_unlock(&state->object);
             return status;
         }
-        lull__aim(task, &ticking, interval.lull__id, NULL);
-        status = lull__wait_locked(task, &ticking, leads ? state->next : LULL__NEVER);
+        status = lull__wait_locked(task->worker, task, &ticking, &state->object, NULL,
+                                   leads ? state->next : LULL__NEVER);
         status = status == LULL_PENDING ? LULL_OK : status;
     }
 }

@@ -2,14 +2,14 @@
 #include "core/log.h"
 #include "core/wait.h"
 
-static int attempt_result(lull__worker *self, lull__object *object, lull_case *clause)
+static int attempt_result(lull__worker *self, lull__task *waiter, lull__object *object, void *item)
 {
     (void)self;
     const lull__task *target = (lull__task *)object;
     if (!target->ended)
-        return target == clause->lull__waiter ? LULL_INVALID : LULL_PENDING;
-    if (clause->lull__item)
-        *(int *)clause->lull__item = target->value.result;
+        return target == waiter ? LULL_INVALID : LULL_PENDING;
+    if (item)
+        *(int *)item = target->value.result;
     return LULL_OK;
 }
 
@@ -50,10 +50,7 @@ static inline void release(lull__worker *self, lull__task *task, bool unseen)
 /* Unlocks `target`, and waits for it to end whatever happens to `task` (C5). */
 static int outwait(lull__task *task, lull__task *target)
 {
-    lull__store_pointer(&task->awaited, target);
-    lull__wait_begin(task, &ending, LULL__JOINING);
-    lull__enroll(task, &ending, task->clause);
-    lull__object_unlock(&target->object);
+    lull__join_waiters(task->worker, task, &ending, LULL__JOINING, &target->object, NULL);
     int status = lull__park_firmly(task);
     lull__withdraw(task, task->clause);
     return status;
@@ -64,10 +61,10 @@ static int outwait(lull__task *task, lull__task *target)
 static inline lull__task *await_end(lull__task *task, lull__task *target, lull__handle id,
                                     int *status)
 {
-    lull__aim(task, &ending, id, NULL);
     *status = lull__interruption(task);
     if (*status == LULL_OK) {
-        *status = lull__wait_locked(task, &ending, LULL__NEVER);
+        *status =
+            lull__wait_locked(task->worker, task, &ending, &target->object, NULL, LULL__NEVER);
         target = lull__object_lock(task->worker, id);
     }
     if (target && !target->ended) {

@@ -15,13 +15,14 @@ static int create(lull__handle *id)
 
 /* ---- Mutexes ---- */
 
-static inline int attempt_lock(lull__worker *self, lull__object *object, lull_case *clause)
+static inline int attempt_lock(lull__worker *self, lull__task *waiter, lull__object *object,
+                               void *item)
 {
-    (void)clause;
+    (void)self, (void)item;
     turnstile *mutex = (turnstile *)object;
     if (mutex->owner)
-        return mutex->owner == self->current->id ? LULL_INVALID : LULL_PENDING;
-    mutex->owner = self->current->id;
+        return mutex->owner == waiter->id ? LULL_INVALID : LULL_PENDING;
+    mutex->owner = waiter->id;
     return LULL_OK;
 }
 
@@ -38,8 +39,8 @@ static inline int hand_on(lull__worker *self, lull__object *object, void *unused
 {
     if (check_owner(self, object, unused))
         return LULL_NOT_OWNER;
-    lull_case *next = lull__claim_first(self, &object->waiters);
-    ((turnstile *)object)->owner = next ? next->lull__waiter->id : 0;
+    lull__task *next = lull__claim_first(self, &object->waiters);
+    ((turnstile *)object)->owner = next ? next->id : 0;
     if (next)
         lull__complete(self, next, LULL_OK);
     return LULL_OK;
@@ -62,7 +63,9 @@ LULL_NOINLINE int lull_mutex_lock(lull_mutex mutex)
 
 int lull_mutex_try_lock(lull_mutex mutex)
 {
-    return lull__current() ? lull__try(&locking, mutex.lull__id, NULL) : LULL_NOT_IN_TASK;
+    lull__task *task = lull__current();
+    return task ? lull__attempt(task->worker, task, &locking, mutex.lull__id, NULL)
+                : LULL_NOT_IN_TASK;
 }
 
 LULL_NOINLINE int lull_mutex_unlock(lull_mutex mutex)
@@ -72,9 +75,10 @@ LULL_NOINLINE int lull_mutex_unlock(lull_mutex mutex)
 
 /* ---- Semaphores ---- */
 
-static inline int attempt_permit(lull__worker *self, lull__object *object, lull_case *clause)
+static inline int attempt_permit(lull__worker *self, lull__task *waiter, lull__object *object,
+                                 void *item)
 {
-    (void)self, (void)clause;
+    (void)self, (void)waiter, (void)item;
     turnstile *semaphore = (turnstile *)object;
     if (!semaphore->permits)
         return LULL_PENDING;
@@ -87,7 +91,7 @@ static const lull__wait_type acquiring = {
 
 static inline bool wake_one(lull__worker *self, lull__object *object)
 {
-    lull_case *next = lull__claim_first(self, &object->waiters);
+    lull__task *next = lull__claim_first(self, &object->waiters);
     if (next)
         lull__complete(self, next, LULL_OK);
     return next != NULL;
@@ -158,17 +162,13 @@ int lull_condition_wait(lull_condition condition, lull_mutex mutex)
     int status = lull__object_apply(task->worker, mutex.lull__id, NULL, check_owner);
     if (status)
         return status;
-    lull__object *object = lull__object_lock(task->worker, condition.lull__id);
+    lull__worker *self = task->worker;
+    lull__object *object = lull__object_lock(self, condition.lull__id);
     if (!object)
         return LULL_CLOSED;
-    lull__aim(task, &listening, condition.lull__id, NULL);
-    lull__wait_begin(task, &listening, LULL__OPEN);
-    lull__enroll(task, &listening, task->clause);
-    lull__object_unlock(object);
-    lull__object_apply(task->worker, mutex.lull__id, NULL, hand_on);
-
-    task->enrolled = true;
-    status = lull__park_to_outcome(task, LULL__NEVER);
+    lull__join_waiters(self, task, &listening, LULL__OPEN, object, NULL);
+    lull__object_apply(self, mutex.lull__id, NULL, hand_on);
+    status = lull__park_to_outcome(self, task, LULL__NEVER, lull__look_ahead(self));
     int locked = lull_shield(relock, &mutex);
     return locked ? locked : status;
 }

@@ -145,7 +145,7 @@ static int submit(lull__offload_pool *pool, lull__task *task, lull__job *job)
         job->waiter = task;
         job->state = LULL__JOB_QUEUED;
         lull__busy_begin(pool->run);
-        lull__wait_begin(task, &offloading, LULL__OPEN);
+        lull__wait_begin(task->worker, task, &offloading, LULL__OPEN);
         lull__list_append(&pool->jobs, &job->link);
         lull__store(&pool->queued, lull__load(&pool->queued) + 1);
     }
@@ -184,7 +184,7 @@ int lull__offload(lull__task *task, lull__job *job)
     } else if (abandoned) {
         job->waiter = NULL;
     } else if (state == LULL__JOB_RUNNING) {
-        lull__wait_begin(task, &offloading, LULL__FIRM);
+        lull__wait_begin(task->worker, task, &offloading, LULL__FIRM);
     }
     lull__release(&pool->lock);
 

@@ -57,15 +57,9 @@ static inline void lull__ready(lull__worker *self, lull__task *task)
         lull__ready_indirectly(self, task);
 }
 
-static inline void lull__begin_round(lull__worker *self)
-{
-    self->round = self->queue.first;
-    self->queue.first = NULL;
-}
-
 static inline bool lull__may_go_on(const lull__worker *self)
 {
-    return self->queue.first && !self->tethered && !lull__has_mail(self);
+    return !self->tethered && !lull__has_mail(self);
 }
 
 /* Whether anything could fall due between rounds. */
@@ -91,9 +85,11 @@ static inline void lull__advance(lull__worker *self, const lull__task *first)
 static inline lull__task *lull__next_task(lull__worker *self)
 {
     if (!self->round) {
-        if (!lull__may_go_on(self) || (lull__expectant(self) && lull__anything_due(self)))
+        if (!self->queue.first || !lull__may_go_on(self) ||
+            (lull__expectant(self) && lull__anything_due(self)))
             return NULL;
-        lull__begin_round(self);
+        self->round = self->queue.first;
+        self->queue.first = NULL;
     }
     lull__task *task = self->round;
     lull__advance(self, task);
@@ -118,27 +114,43 @@ static inline bool lull__plain(const lull__task *task)
            task->deadline == LULL__NEVER;
 }
 
+/* The task whose turn is next, unless the scheduler steps in; `task` is NULL if there is none.
+ *
+ * Many processors let no load pass a store whose address is still unknown. The paths to a switch
+ * therefore find their pointers first, as with this, and keep them in registers. */
+typedef struct lull__successor {
+    lull__task *task;
+    void *context;
+} lull__successor;
+
+static inline lull__successor lull__look_ahead(const lull__worker *self)
+{
+    lull__task *task = self->round ? self->round : self->queue.first;
+    return (lull__successor){task, task ? task->context : NULL};
+}
+
 /* Gives up the thread. Once the task has been made ready, before or after this call, and its turn
- * has come, returns what lull__settle did.
+ * has come, returns what lull__settle did. `ahead` is from this turn, and if the task has no
+ * chores, from before it was made ready.
  *
  * Every call here is a tail call. After a switch the processor mispredicts each return, which costs
  * more than the switch, so the side that leaves does all that is left of the next task's wait. */
-LULL_INLINE int lull__suspend(lull__worker *self, lull__task *task)
+LULL_INLINE int lull__suspend(lull__worker *self, lull__task *task, lull__successor ahead)
 {
-    task->streak = 0;
+    lull__task *next = ahead.task;
+    self->streak = 0;
     lull__count(&self->counters.switches, 1);
+    if (LULL_UNLIKELY(!next || !lull__plain(next) || lull__in_exception(self)))
+        return lull__suspend_slowly(self, task);
     if (!self->round) {
         if (LULL_UNLIKELY(!lull__may_go_on(self) || lull__expectant(self)))
             return lull__suspend_slowly(self, task);
-        lull__begin_round(self);
+        self->queue.first = NULL;
     }
-    lull__task *next = self->round;
-    if (LULL_UNLIKELY(next == task || !lull__plain(next) || lull__in_exception(self)))
-        return lull__suspend_slowly(self, task);
     lull__advance(self, next);
     self->previous = task;
     lull__set_current(self, next);
-    return lull__context_pass(&task->context, next->context, next->stack->memory, LULL_OK);
+    return lull__context_pass(&task->context, ahead.context, next->stack->memory, LULL_OK);
 }
 
 #endif

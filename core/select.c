@@ -23,10 +23,12 @@ static inline int attempt(lull__worker *self, lull_case *clause, bool locked)
     if (type == &timing)
         return lull__passed(self, deadline_of(clause)) ? LULL_OK : LULL_PENDING;
     if (!locked)
-        return lull__attempt(self, type, clause);
+        return lull__attempt(self, clause->lull__waiter, type, clause->lull__id,
+                             clause->lull__item);
     lull__object *object = clause->lull__id.object;
-    return object->stamp == clause->lull__id.stamp ? type->attempt(self, object, clause)
-                                                   : lull__stale(type);
+    return object->stamp == clause->lull__id.stamp
+               ? type->attempt(self, clause->lull__waiter, object, clause->lull__item)
+               : lull__stale(type);
 }
 
 /* Tries the cases until one happens. An odd stride visits every index below a power of two, and a
@@ -97,7 +99,7 @@ static int wait_for_any(lull__task *task, lull_case *cases, size_t count, size_t
             return status;
         }
     }
-    lull__wait_begin(task, &selecting, LULL__OPEN);
+    lull__wait_begin(task->worker, task, &selecting, LULL__OPEN);
     size_t earliest = enroll_all(task, cases, count);
     if (self->shared)
         unlock_all(self->run, cases, count);

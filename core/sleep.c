@@ -15,17 +15,18 @@ lull_time lull_after(lull_duration duration)
 LULL_NOINLINE static int take_a_turn_indirectly(lull__worker *self, lull__task *task)
 {
     lull__ready_indirectly(self, task);
-    return lull__suspend(self, task);
+    return lull__suspend(self, task, (lull__successor){0});
 }
 
 LULL_INLINE int take_a_turn(lull__worker *self, lull__task *task)
 {
+    lull__successor ahead = lull__look_ahead(self);
     task->status = LULL_OK;
     task->winner = NULL;
     if (LULL_UNLIKELY(!lull__ready_is_direct(self, task)))
         return take_a_turn_indirectly(self, task);
     lull__queue_append(&self->queue, task);
-    return lull__suspend(self, task);
+    return lull__suspend(self, task, ahead);
 }
 
 int lull__yield(lull__task *task)
@@ -62,7 +63,7 @@ static int sleep_stubbornly(lull__task *task, int64_t until)
     bool shielded = task->shielded;
     task->deadline = LULL__NEVER;
     task->shielded = shielded || lull__load(&task->cancelled);
-    lull__wait_begin(task, &sleeping, LULL__OPEN);
+    lull__wait_begin(task->worker, task, &sleeping, LULL__OPEN);
     lull__park(task, until);
     task->deadline = deadline;
     task->shielded = shielded;
@@ -73,7 +74,7 @@ static int sleep_task(lull__task *task, int64_t until)
 {
     if (LULL_UNLIKELY(lull__stubborn(task)))
         return sleep_stubbornly(task, until);
-    lull__wait_begin(task, &sleeping, LULL__OPEN);
+    lull__wait_begin(task->worker, task, &sleeping, LULL__OPEN);
     task->chores = LULL__SLEEP;
     return lull__park_bounded(task, until);
 }

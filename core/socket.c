@@ -34,7 +34,7 @@ int lull__socket_publish(lull__worker *self, lull__socket *socket, int status, l
 void lull__socket_wake(lull__worker *self, lull__socket *socket, int directions)
 {
     for (int direction = LULL_READABLE; direction <= LULL_WRITABLE; direction++) {
-        lull_case *first =
+        lull__task *first =
             directions & direction ? lull__claim_first(self, waiters_of(socket, direction)) : NULL;
         if (first)
             lull__complete(self, first, LULL_OK);
@@ -143,7 +143,7 @@ static int wait_once(lull__task *task, lull__socket *socket, const lull__wait_ty
 {
     lull__worker *self = task->worker;
     lull_case clauses[2];
-    lull__wait_begin(task, type, LULL__OPEN);
+    lull__wait_begin(task->worker, task, type, LULL__OPEN);
     for (int direction = LULL_READABLE; direction <= LULL_WRITABLE; direction++) {
         if (!(directions & direction))
             continue;
@@ -233,7 +233,7 @@ int lull_socket_close(lull_socket socket)
     lull__task *waiter = record->owner && record->owner != self ? self->current : NULL;
     lull_case clause = lull__case(&closing, socket.lull__id, NULL);
     if (waiter) {
-        lull__wait_begin(waiter, &closing, LULL__FIRM);
+        lull__wait_begin(waiter->worker, waiter, &closing, LULL__FIRM);
         lull__enroll(waiter, &closing, &clause);
     }
     unlock_changed(self, record);

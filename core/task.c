@@ -150,6 +150,7 @@ static lull__worker *end(lull__task *task, int result)
 
     lull__acquire(self, &run->lock);
     lull__set_current(self, NULL);
+    self->streak = 0;
     lull__acquire(self, &task->object.lock);
     task->value.result = result;
     task->ended = true;

@@ -43,7 +43,6 @@ struct lull__task {
     lull__atomic wait; /* a lull__wait_mode until the wait is claimed, and otherwise 0 */
     lull__atomic cancelled;
     lull__atomic handover; /* how many of its waker and its worker are done with a migrating task */
-    uint8_t streak;        /* calls that finished at once since it last suspended (O5) */
     uint8_t chores;
     uint8_t stack_class;
     bool enrolled; /* by `clause`, in its latest wait */

@@ -86,18 +86,19 @@ static void disarm(lull__worker *self, lull__task *task)
 int lull__park_bounded(lull__task *task, int64_t until)
 {
     lull__worker *self = task->worker;
+    lull__successor ahead = lull__look_ahead(self);
     until = lull__earlier(until, task->deadline);
     if (lull__interruption(task))
         lull__wake(self, task, LULL_PENDING);
     else if (until != LULL__NEVER)
         arm(self, task, until);
-    return lull__suspend(self, task);
+    return lull__suspend(self, task, ahead);
 }
 
 int lull__park_firmly(lull__task *task)
 {
     task->chores = LULL__RAW;
-    return lull__suspend(task->worker, task);
+    return lull__suspend(task->worker, task, lull__look_ahead(task->worker));
 }
 
 int lull__outcome(lull__task *task, int status)
@@ -131,9 +132,9 @@ int lull__settle(lull__task *task)
 
 void lull__complete_all(lull__worker *self, lull__link *waiters, int status, lull__value value)
 {
-    for (lull_case *clause; (clause = lull__claim_first(self, waiters));) {
-        clause->lull__waiter->value = value;
-        lull__complete(self, clause, status);
+    for (lull__task *task; (task = lull__claim_first(self, waiters));) {
+        task->value = value;
+        lull__complete(self, task, status);
     }
 }
 

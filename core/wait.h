@@ -26,8 +26,9 @@ typedef enum lull__wait_mode {
 
 typedef struct lull__wait_type {
     const char *name; /* completes "waits for ..." */
-    /* Called on the locked object. Does the thing and returns its status, or LULL_PENDING. */
-    int (*attempt)(lull__worker *self, lull__object *object, lull_case *clause);
+    /* Called on the locked object. Does the thing and returns its status, or LULL_PENDING. `waiter`
+     * is the task that would then wait, or NULL. */
+    int (*attempt)(lull__worker *self, lull__task *waiter, lull__object *object, void *item);
     size_t waiters;    /* the offset of its list of waiters, if that is not the object's own */
     size_t value_size; /* how much of the waker's `value` to store in the case's item */
     bool moves;        /* success takes or gives something: C3 applies first, and C4 after */
@@ -70,14 +71,17 @@ static inline int lull__resumed(lull__task *task, int status)
 
 int lull__yield(lull__task *task);
 
-/* The start of a call that might wait. If the task is interrupted (C3), or has had a long run of
- * budgeted calls (O5), yields and returns what the yield does. */
+/* Whether the task is interrupted (C3), or has had a long run of budgeted calls (O5). */
+static inline bool lull__must_yield(lull__worker *self, lull__task *task, bool budgeted)
+{
+    return lull__interruption(task) || (budgeted && ++self->streak > LULL__STREAK_LIMIT);
+}
+
+/* The start of a call that might wait. Returns LULL_OK, or the interruption. */
 static inline int lull__checkpoint(lull__task *task, bool budgeted)
 {
-    if (LULL_UNLIKELY(lull__interruption(task) ||
-                      (budgeted && ++task->streak > LULL__STREAK_LIMIT)))
-        return lull__yield(task);
-    return LULL_OK;
+    return LULL_UNLIKELY(lull__must_yield(task->worker, task, budgeted)) ? lull__yield(task)
+                                                                         : LULL_OK;
 }
 
 /* ---- The waiter's side ---- */
@@ -88,10 +92,9 @@ static inline int lull__checkpoint(lull__task *task, bool budgeted)
 int64_t lull__stamp(lull__worker *self);
 
 /* From here on the wait can be claimed, and the task must park. */
-static inline void lull__wait_begin(lull__task *task, const lull__wait_type *type,
-                                    lull__wait_mode mode)
+static inline void lull__wait_begin(lull__worker *self, lull__task *task,
+                                    const lull__wait_type *type, lull__wait_mode mode)
 {
-    lull__worker *self = task->worker;
     if (mode == LULL__OPEN && task->shielded)
         mode = LULL__SHIELDED;
     task->status = LULL_PENDING;
@@ -111,12 +114,13 @@ int lull__park_bounded(lull__task *task, int64_t until);
 
 /* Parks a wait that began as LULL__OPEN, and returns what the call reports (C3, C4). That is
  * LULL_PENDING if the time `until` came first. */
-LULL_INLINE int lull__park_to_outcome(lull__task *task, int64_t until)
+LULL_INLINE int lull__park_to_outcome(lull__worker *self, lull__task *task, int64_t until,
+                                      lull__successor ahead)
 {
     if (until != LULL__NEVER ||
         LULL_UNLIKELY(task->deadline != LULL__NEVER || lull__load(&task->cancelled)))
         return lull__park_bounded(task, until);
-    return lull__suspend(task->worker, task);
+    return lull__suspend(self, task, ahead);
 }
 
 /* The same for a caller with more to do. Returns the waker's status, or LULL_PENDING if the task is
@@ -124,7 +128,7 @@ LULL_INLINE int lull__park_to_outcome(lull__task *task, int64_t until)
 static inline int lull__park(lull__task *task, int64_t until)
 {
     task->chores = LULL__RAW;
-    return lull__park_to_outcome(task, until);
+    return lull__park_to_outcome(task->worker, task, until, lull__look_ahead(task->worker));
 }
 
 /* Parks a wait that began as LULL__JOINING or LULL__FIRM. */
@@ -142,33 +146,34 @@ static inline bool lull__claim(const lull__worker *self, lull__task *task)
     return waiting;
 }
 
-/* Claims the wait and ends it with `status`, unless another has. */
-static inline void lull__wake(lull__worker *self, lull__task *task, int status)
+/* Ends a wait that the caller has claimed. */
+static inline void lull__complete(lull__worker *self, lull__task *task, int status)
 {
-    if (lull__claim(self, task)) {
-        task->status = status;
-        lull__ready(self, task);
-    }
-}
-
-/* Takes and claims the first of a locked object's waiters that still waits, or returns NULL. */
-static inline lull_case *lull__claim_first(const lull__worker *self, lull__link *waiters)
-{
-    while (!lull__list_empty(waiters)) {
-        lull_case *clause = LULL_CONTAINER(lull__list_take(waiters), lull_case, lull__queue);
-        if (lull__claim(self, clause->lull__waiter))
-            return clause;
-    }
-    return NULL;
-}
-
-/* Ends the wait of a claimed case, which may be gone as soon as this returns. */
-static inline void lull__complete(lull__worker *self, lull_case *clause, int status)
-{
-    lull__task *task = clause->lull__waiter;
-    task->winner = clause;
     task->status = status;
     lull__ready(self, task);
+}
+
+/* Claims the wait and ends it, unless another has. */
+static inline void lull__wake(lull__worker *self, lull__task *task, int status)
+{
+    if (lull__claim(self, task))
+        lull__complete(self, task, status);
+}
+
+/* Takes and claims the first of a locked object's waiters that still waits, or returns NULL. The
+ * case by which it waited is then its `winner`. */
+static inline lull__task *lull__claim_first(const lull__worker *self, lull__link *waiters)
+{
+    while (!lull__list_empty(waiters)) {
+        lull_case *clause = LULL_CONTAINER(waiters->next, lull_case, lull__queue);
+        lull__task *task = clause->lull__waiter;
+        lull__list_take(waiters);
+        if (LULL_LIKELY(lull__claim(self, task))) {
+            task->winner = clause;
+            return task;
+        }
+    }
+    return NULL;
 }
 
 /* Completes all waiters in the order they came. */
@@ -186,13 +191,17 @@ static inline int lull__stale(const lull__wait_type *type)
     return type->on_task ? LULL_INVALID : LULL_CLOSED;
 }
 
+static inline lull__link *lull__waiters(lull__object *object, const lull__wait_type *type)
+{
+    return type->waiters ? (lull__link *)(void *)((char *)object + type->waiters)
+                         : &object->waiters;
+}
+
 /* The case's object is locked, and the task has begun its wait. */
 LULL_INLINE void lull__enroll(lull__task *task, const lull__wait_type *type, lull_case *clause)
 {
-    lull__object *object = clause->lull__id.object;
-    size_t offset = type->waiters ? type->waiters : offsetof(lull__object, waiters);
     clause->lull__waiter = task;
-    lull__list_append((lull__link *)(void *)((char *)object + offset), &clause->lull__queue);
+    lull__list_append(lull__waiters(clause->lull__id.object, type), &clause->lull__queue);
 }
 
 /* Follows each enrollment, once the task has resumed. */
@@ -210,59 +219,66 @@ static inline void lull__withdraw(lull__task *task, lull_case *clause)
 /* What the call reports (C3, C4), given what lull__park returned. Stores the winner's value. */
 int lull__outcome(lull__task *task, int status);
 
-/* Waits by the task's own case, whose object is locked; this unlocks it. */
-LULL_INLINE int lull__wait_locked(lull__task *task, const lull__wait_type *type, int64_t until)
-{
-    lull__object *object = task->clause->lull__id.object;
-    if (type->on_task)
-        lull__store_pointer(&task->awaited, object);
-    lull__wait_begin(task, type, LULL__OPEN);
-    lull__enroll(task, type, task->clause);
-    lull__object_unlock(object);
-    task->enrolled = true;
-    if (type->value_size && task->clause->lull__item)
-        task->chores = LULL__DELIVER;
-    return lull__park_to_outcome(task, until);
-}
-
-/* Makes the task's own case ready for an attempt or a wait. */
-static inline void lull__aim(lull__task *task, const lull__wait_type *type, lull__handle id,
-                             const void *item)
+/* Begins a wait on one object by the task's own case. The object is locked; this unlocks it. */
+LULL_INLINE void lull__join_waiters(lull__worker *self, lull__task *task,
+                                    const lull__wait_type *type, lull__wait_mode mode,
+                                    lull__object *object, const void *item)
 {
     lull_case *clause = task->clause;
+    lull__list_append(lull__waiters(object, type), &clause->lull__queue);
     clause->lull__type = type;
-    clause->lull__id.object = id.object;
+    clause->lull__id.object = object;
     clause->lull__item = (void *)item;
     clause->lull__waiter = task;
+    if (type->on_task)
+        lull__store_pointer(&task->awaited, object);
+    lull__wait_begin(self, task, type, mode);
+    lull__object_unlock(object);
+    task->enrolled = true;
+    if (type->value_size && item)
+        task->chores = LULL__DELIVER;
+}
+
+/* The same, and then parks. */
+LULL_INLINE int lull__wait_locked(lull__worker *self, lull__task *task, const lull__wait_type *type,
+                                  lull__object *object, const void *item, int64_t until)
+{
+    lull__successor ahead = lull__look_ahead(self);
+    lull__join_waiters(self, task, type, LULL__OPEN, object, item);
+    return lull__park_to_outcome(self, task, until, ahead);
 }
 
 /* A whole call that waits. Inlined with a constant type, it is as good as code for that type. The
  * caller is LULL_NOINLINE, and does nothing else. */
 LULL_INLINE int lull__wait(const lull__wait_type *type, lull__handle id, const void *item)
 {
-    lull__task *task = lull__task_of(lull__self_on_entry());
-    if (!task)
+    lull__worker *self = lull__self_on_entry();
+    lull__task *task = lull__task_of(self);
+    if (LULL_UNLIKELY(!task))
         return LULL_NOT_IN_TASK;
-    int status = type->moves ? lull__checkpoint(task, type->budgeted) : LULL_OK;
-    if (status)
-        return status;
-    lull__object *object = lull__object_lock(task->worker, id);
-    if (!object)
+    if (type->moves && LULL_UNLIKELY(lull__must_yield(self, task, type->budgeted))) {
+        int interruption = lull__yield(task);
+        if (interruption)
+            return interruption;
+        self = task->worker;
+    }
+    lull__object *object = lull__object_lock(self, id);
+    if (LULL_UNLIKELY(!object))
         return lull__stale(type);
-    lull__aim(task, type, id, item);
-    status = type->attempt(task->worker, object, task->clause);
+    int status = type->attempt(self, task, object, (void *)item);
     if (status == LULL_PENDING)
-        return lull__wait_locked(task, type, LULL__NEVER);
+        return lull__wait_locked(self, task, type, object, item, LULL__NEVER);
     lull__object_unlock(object);
     return status;
 }
 
-LULL_INLINE int lull__attempt(lull__worker *self, const lull__wait_type *type, lull_case *clause)
+LULL_INLINE int lull__attempt(lull__worker *self, lull__task *waiter, const lull__wait_type *type,
+                              lull__handle id, const void *item)
 {
-    lull__object *object = lull__object_lock(self, clause->lull__id);
+    lull__object *object = lull__object_lock(self, id);
     if (!object)
         return lull__stale(type);
-    int status = type->attempt(self, object, clause);
+    int status = type->attempt(self, waiter, object, (void *)item);
     lull__object_unlock(object);
     return status;
 }
@@ -271,10 +287,7 @@ LULL_INLINE int lull__attempt(lull__worker *self, const lull__wait_type *type, l
 LULL_INLINE int lull__try(const lull__wait_type *type, lull__handle id, const void *item)
 {
     lull__worker *self = lull__self();
-    if (!self)
-        return LULL_NOT_IN_TASK;
-    lull_case clause = lull__case(type, id, item);
-    return lull__attempt(self, type, &clause);
+    return self ? lull__attempt(self, NULL, type, id, item) : LULL_NOT_IN_TASK;
 }
 
 #endif

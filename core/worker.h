@@ -58,6 +58,7 @@ struct lull__worker {
     lull__worker *direct; /* this worker, unless queueing a task takes more than appending it */
     lull__exceptions *exceptions;
     lull__run *run;
+    unsigned streak; /* calls of the current task that finished at once since it resumed (O5) */
     uint32_t serial; /* the run's */
     bool shared;     /* the run has other threads, so locks are real */
     bool tethered;   /* when `round` is empty, go back to the scheduler and start no other */
