@@ -16,15 +16,25 @@
 static struct event_base *base;
 static int outcome;
 
+/* A sleep counts from the arrival of its request, which may be the first of a thousand that
+ * libevent reads before any of their tasks starts. */
+typedef struct visit {
+    struct evhttp_request *request;
+    lull_time arrival;
+} visit;
+
 /* Every path replies exactly once: if the client has left, the reply is what frees the request. */
-static int handle(void *request)
+static int handle(void *arg)
 {
+    struct evhttp_request *request = ((visit *)arg)->request;
+    lull_time arrival = ((visit *)arg)->arrival;
+    free(arg);
     const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
     bool found = path && strncmp(path, "/sleep/", strlen("/sleep/")) == 0;
     int milliseconds = found ? parse_number(path + strlen("/sleep/")) : -1;
     if (milliseconds < 0) {
         evhttp_send_error(request, found ? HTTP_BADREQUEST : HTTP_NOTFOUND, NULL);
-    } else if (lull_sleep(LULL_MS(milliseconds)) != LULL_OK) {
+    } else if (lull_sleep_until(lull_time_add(arrival, LULL_MS(milliseconds))) != LULL_OK) {
         evhttp_send_error(request, HTTP_SERVUNAVAIL, NULL);
     } else {
         evbuffer_add_printf(evhttp_request_get_output_buffer(request), "slept %d ms\n",
@@ -37,8 +47,13 @@ static int handle(void *request)
 static void on_request(struct evhttp_request *request, void *arg)
 {
     (void)arg;
-    if (lull_spawn(NULL, handle, request) != LULL_OK)
+    visit *next = malloc(sizeof *next);
+    if (next)
+        *next = (visit){request, lull_now()};
+    if (!next || lull_spawn(NULL, handle, next) != LULL_OK) {
+        free(next);
         evhttp_send_error(request, HTTP_SERVUNAVAIL, NULL);
+    }
 }
 
 static int print_port(void *address)
@@ -94,6 +109,18 @@ static int run(lull_address *address)
     return status;
 }
 
+/* On a default base, sleeps would end up to 4 ms late. */
+static struct event_base *new_precise_base(void)
+{
+    struct event_config *config = event_config_new();
+    if (!config)
+        return NULL;
+    event_config_set_flag(config, EVENT_BASE_FLAG_PRECISE_TIMER);
+    struct event_base *made = event_base_new_with_config(config);
+    event_config_free(config);
+    return made;
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 2 || parse_number(argv[1]) < 0) {
@@ -106,7 +133,7 @@ int main(int argc, char **argv)
     lull_address address;
     int status = lull_address_parse(&address, "127.0.0.1", parse_number(argv[1]));
     if (status == LULL_OK) {
-        base = event_base_new();
+        base = new_precise_base();
         status = base ? run(&address) : LULL_SYSTEM_ERROR;
     }
     if (base)
