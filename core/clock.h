@@ -17,6 +17,13 @@ static inline int64_t lull__later_by(int64_t time, lull_duration duration)
     return lull_time_add((lull_time){time}, duration).ns;
 }
 
+/* For waits far shorter than blocking would take. `time` is real. */
+static inline void lull__spin_until(int64_t time)
+{
+    while (lull__clock() < time)
+        lull__pause();
+}
+
 /* A fresh reading. */
 static inline int64_t lull__now(lull__worker *self)
 {

@@ -7,7 +7,8 @@
 #define TYPICAL_LEAD_CAP LULL_US(100)
 #define WORST_LEAD_CAP LULL_MS(2)
 #define CROWD_WINDOW LULL_US(100)
-#define COMPANY_SPIN LULL_US(20)
+#define COMPANY_SPIN LULL_US(50)
+#define FLOOD_PAUSE LULL_US(4)
 
 enum { CROWD = 3, LONELIEST = 6 };
 
@@ -55,7 +56,7 @@ void lull__note_timers(lull__worker *self, int64_t now)
 }
 
 /* Other threads clear `asleep` when they give us work. */
-static void spin_until(lull__worker *self, int64_t deadline)
+static void spin_asleep(lull__worker *self, int64_t deadline)
 {
     for (int64_t now; (now = lull__clock()) < deadline && lull__load(&self->asleep);) {
         if (self->io_waits && now - self->polled >= LULL__POLL_INTERVAL)
@@ -84,12 +85,12 @@ static void block(lull__worker *self, int64_t now, int64_t deadline, int64_t err
         if (self->polled < target || self->finished.first || !lull__load(&self->asleep))
             return;
         learn_delay(self, self->polled - target);
-        spin_until(self, deadline);
+        spin_asleep(self, deadline);
     } else {
         /* A lead longer than every sleep would never be measured again, so let it wear off. */
         if (++habits->spins % LULL__DELAYS == 0)
             learn_delay(self, habits->lead / 2);
-        spin_until(self, deadline);
+        spin_asleep(self, deadline);
     }
 }
 
@@ -126,13 +127,21 @@ static bool await_company(lull__worker *self, int64_t limit)
 
 void lull__idle(lull__worker *self, int64_t limit)
 {
-    if (self->queue.first || self->finished.first || lull__has_mail(self))
+    if (self->queue.first || self->finished.first)
         return;
-    if (self->deferring) {
+    /* Each batch of posts takes their cache lines from the poster, so let the next one grow. */
+    if (self->habits.flooded && !self->timers->rows)
+        lull__spin_until(lull__earlier(lull__clock() + FLOOD_PAUSE, limit));
+    self->habits.flooded = false;
+    if (lull__has_mail(self))
+        return;
+    if (self->sharing.deferring) {
         lull__thread_yield();
         return;
     }
-    if (self->habits.company && await_company(self, limit))
+    if (self->pooled && lull__pool_has_work(self))
+        return;
+    if (self->habits.company && !self->sharing.aloof_until && await_company(self, limit))
         return;
     lull__stack_shed_spare(self);
     int64_t now = lull__clock(), errand = lull__trim_time(self);
@@ -140,6 +149,8 @@ void lull__idle(lull__worker *self, int64_t limit)
         return;
     if (!self->pooled)
         errand = lull__earlier(errand, lull__judge(self));
+    else if (self->sharing.patrol_until)
+        errand = lull__earlier(errand, self->sharing.patrol_until);
     if (errand)
         block(self, now, self->virtual_clock ? limit : lull__earlier(limit, self->rests_until),
               errand);

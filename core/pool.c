@@ -5,6 +5,11 @@
 #include "core/scheduler.h"
 
 #define LONGEST_DEFERRAL LULL_MS(1)
+#define SHORT_TASK 400 /* ns */
+#define GLANCE LULL_US(2)
+#define NAP LULL_US(100)
+
+enum { TAKES_PER_LOOK = 64, FEWEST_TO_JUDGE_BY = 4 };
 
 void lull__pool_search(lull__worker *self)
 {
@@ -45,11 +50,12 @@ static void summon(lull__run *run, lull__pool *pool)
         lull__pool_grow(run); /* if it fails, those that we have will do */
 }
 
-static void recruit(lull__run *run, lull__pool *pool)
+/* A worker of the pool will get to the queue itself before long, so a patrol is cover enough. */
+static void recruit(const lull__worker *self, lull__pool *pool)
 {
     if ((lull__load(&pool->sleepers) || lull__load(&pool->unstarted)) &&
-        !lull__load(&pool->searching))
-        summon(run, pool);
+        !(self->pooled && lull__load(&pool->patrols)) && !lull__load(&pool->searching))
+        summon(self->run, pool);
 }
 
 void lull__pool_delegate(lull__worker *self)
@@ -57,7 +63,7 @@ void lull__pool_delegate(lull__worker *self)
     lull__pool *pool = self->run->pool;
     if (lull__load(&pool->queued) ||
         (!self->virtual_clock && lull__load64(&pool->earliest) < lull__load64(&pool->kept_until)))
-        recruit(self->run, pool);
+        recruit(self, pool);
 }
 
 /* ---- The queue ---- */
@@ -81,7 +87,7 @@ void lull__pool_hand_over(lull__worker *self, lull__task *task)
 {
     lull__pool *pool = lull__load_pointer(&self->run->pool);
     if (enqueue(pool, task))
-        recruit(self->run, pool);
+        recruit(self, pool);
 }
 
 static lull__task *dequeue(lull__pool *pool, bool only_migrating)
@@ -92,6 +98,8 @@ static lull__task *dequeue(lull__pool *pool, bool only_migrating)
         task = NULL;
     if (task) {
         pool->queue.first = task->next;
+        lull__prefetch(task->next);
+        lull__store(&pool->taken, (int32_t)((uint32_t)lull__load(&pool->taken) + 1));
         lull__store(&pool->settlers, lull__load(&pool->settlers) - !task->migrates);
         lull__store(&pool->queued, lull__load(&pool->queued) - 1);
     }
@@ -105,7 +113,7 @@ static bool should_defer(lull__worker *self, lull__pool *pool, bool occupied)
 {
     int64_t own = lull__load(&self->residents);
     if (!own || !lull__load(&pool->settlers) ||
-        (self->deferring && lull__clock() - self->deferring > LONGEST_DEFERRAL))
+        (self->sharing.deferring && lull__clock() - self->sharing.deferring > LONGEST_DEFERRAL))
         return false;
     for (lull__worker *other = lull__next_worker(&self->run->home); other;
          other = lull__next_worker(other)) {
@@ -118,14 +126,57 @@ static bool should_defer(lull__worker *self, lull__pool *pool, bool occupied)
     return lull__load(&pool->unstarted) && lull__pool_grow(self->run) == LULL_OK;
 }
 
+/* Whether, since the last look, the others have taken most of a stream of short tasks. */
+static bool stand_aloof(lull__worker *self, lull__pool *pool)
+{
+    lull__sharing *sharing = &self->sharing;
+    int64_t now = lull__clock();
+    uint32_t taken = (uint32_t)lull__load(&pool->taken), all = taken - sharing->all_taken;
+    uint32_t others = all - sharing->own_taken;
+    bool aloof = others >= FEWEST_TO_JUDGE_BY && others >= sharing->own_taken &&
+                 now - sharing->looked < (int64_t)all * SHORT_TASK;
+    sharing->aloof_until = aloof ? now + NAP : 0;
+    sharing->looked = now;
+    sharing->all_taken = taken;
+    sharing->own_taken = 0;
+    return aloof;
+}
+
+/* For a worker that was idle. Another that is working may be about to take the task, with its cache
+ * still warm; and a spawner that is still spawning is best not disturbed. */
+static bool worth_joining(lull__worker *self, lull__pool *pool)
+{
+    stand_aloof(self, pool);
+    int64_t start = self->sharing.looked;
+    if (lull__load(&pool->started) > lull__load(&pool->sleepers) + lull__load(&pool->searching)) {
+        lull__spin_until(start + GLANCE);
+        return !stand_aloof(self, pool);
+    }
+    for (int64_t span = GLANCE / 8, seen = 0;
+         span <= 4 * GLANCE && lull__load(&pool->queued) > seen; span *= 2) {
+        seen = lull__load(&pool->queued);
+        lull__spin_until(start + span);
+    }
+    self->sharing.aloof_until = 0;
+    return true;
+}
+
+/* Whether the worker's next round would have nothing in it but the pool's tasks. */
+static bool only_serves(const lull__worker *self)
+{
+    return !self->queue.first && !lull__has_mail(self) && !lull__expectant(self) &&
+           lull__load64(&((lull__pool *)self->run->pool)->earliest) == LULL__NEVER;
+}
+
 void lull__pool_serve(lull__worker *self, int count, bool occupied)
 {
     lull__pool *pool = self->run->pool;
-    for (; count > 0; count--) {
+    while (count-- > 0 || (!occupied && lull__load(&pool->queued) && only_serves(self))) {
         bool defer = should_defer(self, pool, occupied || self->queue.first);
         lull__task *task = dequeue(pool, defer);
         if (!task && defer && lull__load(&pool->queued)) {
-            self->deferring = self->deferring ? self->deferring : lull__clock();
+            if (!self->sharing.deferring)
+                self->sharing.deferring = lull__clock();
             return;
         }
         if (!task)
@@ -139,8 +190,10 @@ void lull__pool_serve(lull__worker *self, int count, bool occupied)
         if (self->departed)
             enqueue(pool, self->departed);
         self->departed = NULL;
+        if (++self->sharing.own_taken == TAKES_PER_LOOK && stand_aloof(self, pool))
+            break;
     }
-    self->deferring = 0;
+    self->sharing.deferring = 0;
 }
 
 /* ---- The alarms of migrating tasks ---- */
@@ -194,14 +247,24 @@ int lull__pool_offer(lull__worker *self)
 {
     lull__pool *pool = self->run->pool;
     int64_t earliest = lull__load64(&pool->earliest);
-    if (earliest != LULL__NEVER && lull__passed(self, earliest)) {
+    lull__sharing *sharing = &self->sharing;
+    bool takes = true, timed = earliest != LULL__NEVER && lull__passed(self, earliest);
+    if (timed) {
         lull__pool_search(self);
         wake_due_migrants(self, pool);
+        self->sharing.aloof_until = 0;
+    } else if (sharing->aloof_until || sharing->patrol_until) {
+        bool summoned = lull__load(&self->searching);
+        takes = (summoned || lull__clock() >= sharing->aloof_until) && !stand_aloof(self, pool);
     }
+    bool was_idle = sharing->patrol_until || lull__load(&self->searching);
+    if (takes && was_idle && !timed && lull__load(&pool->queued))
+        takes = worth_joining(self, pool);
+    sharing->patrol_until = 0;
     stop_searching(self, pool);
-    int count = lull__load(&pool->queued);
+    int count = takes ? lull__load(&pool->queued) : 0;
     if (!count)
-        self->deferring = 0;
+        self->sharing.deferring = 0;
     return count;
 }
 
@@ -210,7 +273,17 @@ int lull__pool_offer(lull__worker *self)
 bool lull__pool_rest(lull__worker *self)
 {
     lull__pool *pool = self->run->pool;
-    lull__add(&pool->sleepers, 1);
+    lull__sharing *sharing = &self->sharing;
+    bool last = lull__add(&pool->sleepers, 1) + 1 == lull__load(&pool->started);
+    int32_t taken = lull__load(&pool->taken);
+    if (last)
+        sharing->aloof_until = 0;
+    sharing->patrol_until = sharing->aloof_until;
+    if (!last && !sharing->patrol_until && taken != sharing->taken_at_rest)
+        sharing->patrol_until = lull__clock() + NAP;
+    sharing->taken_at_rest = taken;
+    if (sharing->patrol_until)
+        lull__add(&pool->patrols, 1);
     stop_searching(self, pool);
     int64_t earliest = lull__load64(&pool->earliest);
     if (earliest < lull__load64(&pool->kept_until)) {
@@ -218,13 +291,15 @@ bool lull__pool_rest(lull__worker *self)
         lull__store64(&pool->kept_until, earliest);
         self->rests_until = lull__earlier(self->rests_until, earliest);
     }
-    return !lull__load(&pool->queued);
+    return sharing->aloof_until || !lull__load(&pool->queued);
 }
 
 void lull__pool_rise(lull__worker *worker)
 {
     lull__pool *pool = worker->run->pool;
     lull__add(&pool->sleepers, -1);
+    if (worker->sharing.patrol_until)
+        lull__add(&pool->patrols, -1);
     if (pool->keeper == worker) {
         pool->keeper = NULL;
         lull__store64(&pool->kept_until, LULL__NEVER);

@@ -3,6 +3,10 @@
  * Tasks that any worker may take wait in one queue: those that have not started, and migrating ones
  * that are ready. Workers take them one at a time, so a busy worker holds none back. The alarms of
  * migrating tasks are shared for the same reason, and one sleeping worker keeps time for them.
+ *
+ * Sharing very short tasks between cores costs more than it gains. A worker that sees the others
+ * getting through the queue that fast stays aloof. While the queue is in use, an idle worker
+ * patrols: it looks after each short nap, so the others need not wake it.
  */
 #ifndef LULL_CORE_POOL_H
 #define LULL_CORE_POOL_H
@@ -12,20 +16,22 @@
 typedef struct lull__pool {
     lull__lock queue_lock;
     lull__atomic queued, settlers; /* how many there are, and how many of them do not migrate */
+    lull__atomic taken;            /* ever; it wraps */
     lull__queue queue;
     char apart[LULL__CACHE_LINE];
 
     lull__atomic searching; /* workers that will look at the queue before they do anything else */
     char further_apart[LULL__CACHE_LINE];
 
-    lull__atomic sleepers;     /* changes under the run's idle lock, as do the next two */
+    lull__atomic sleepers;     /* changes under the run's idle lock, as do the next three */
+    lull__atomic patrols;      /* sleepers that will soon look at the queue unasked */
     lull__worker *keeper;      /* sleeps no later than `kept_until` */
     lull__atomic64 kept_until; /* LULL__NEVER if there is no keeper */
     lull__atomic64 earliest;   /* of `timers`; changes under `timers_lock` */
 
     lull__lock start_lock;
     lull__atomic unstarted; /* how many more workers may start; changes under `start_lock` */
-    lull__atomic stopping;
+    lull__atomic started, stopping;
 
     lull__lock timers_lock;
     lull__timers timers;
@@ -64,7 +70,7 @@ void lull__pool_search(lull__worker *self);
 
 static inline bool lull__pool_has_work(const lull__worker *self)
 {
-    return lull__load(&((lull__pool *)self->run->pool)->queued) > 0;
+    return !self->sharing.aloof_until && lull__load(&((lull__pool *)self->run->pool)->queued) > 0;
 }
 
 /* As the worker falls asleep, and as it is marked awake, under the idle lock. The first returns

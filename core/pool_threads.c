@@ -55,6 +55,7 @@ static int start_worker(lull__run *run)
     lull__pool_search(worker);
     lull__acquire_always(&run->idle_lock);
     run->busy++;
+    lull__add(&((lull__pool *)run->pool)->started, 1);
     worker->next = run->home.next;
     lull__store_pointer((void **)&run->home.next, worker);
     lull__release(&run->idle_lock);

@@ -61,6 +61,7 @@ static void on_message(lull__worker *self, lull__message *message)
         lull__call(self, batch.items[i].fn, batch.items[i].arg);
     if (batch.room > KEPT_ROOM && batch.count < batch.room / 8)
         free_posts(remote, &batch);
+    self->habits.flooded = batch.count > 1;
     batch.count = 0;
     remote->spare = batch;
     if (freed) {

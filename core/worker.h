@@ -45,9 +45,20 @@ typedef struct lull__habits {
     int64_t lead;             /* how early to ask for the next one */
     int64_t collected;        /* when timers last fell due */
     unsigned crowded;         /* rounds in a row with another deadline close behind */
+    bool flooded;             /* posts come faster than one a round */
     bool company;             /* another thread has given us work since we last idled */
     unsigned lonely, abstain; /* spins for more of it that failed in a row, and chances to skip */
 } lull__habits;
+
+/* What a worker of the pool knows of the shared queue. Times are real, and 0 for none. */
+typedef struct lull__sharing {
+    int64_t deferring;    /* since when it leaves new tasks to a lighter worker */
+    int64_t aloof_until;  /* until when it leaves all of them to the others */
+    int64_t patrol_until; /* when it will look again unasked; set under the run's idle lock */
+    int32_t taken_at_rest;
+    int64_t looked;                /* when it last compared its pace with theirs */
+    uint32_t all_taken, own_taken; /* how many had been taken then, and how many it took since */
+} lull__sharing;
 
 struct lull__worker {
     /* The worker's own, but where a comment says otherwise. */
@@ -86,7 +97,7 @@ struct lull__worker {
     struct lull__task_stack *spare;        /* of the task that last ended here, or NULL */
     struct lull__stack_class *reservation; /* held for `spare`, even after it is taken */
     lull__task *departed;                  /* a migrating task that has just suspended */
-    int64_t deferring;                     /* since when we leave new tasks to a lighter worker */
+    lull__sharing sharing;
 
     lull__timers *timers;
     size_t task_alarms; /* how many of the alarms may be those of tasks */
