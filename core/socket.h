@@ -36,6 +36,7 @@ typedef struct lull__socket {
     bool own_tcp;        /* so a short read has taken all that there was */
     bool shut_down;      /* for writing */
     int broken;          /* how the stream failed; the system may say so only once */
+    unsigned dry_reads;  /* reads in a row that came straight after a short one and got nothing */
     int64_t drained_for; /* the owner's turn in which a read was last short, or 0 */
 
     _Alignas(8) lull__watch watch; /* the backend's record goes on past the end */

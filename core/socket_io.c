@@ -40,8 +40,10 @@ static int64_t this_turn(const lull__worker *self)
     return lull__load64(&self->counters.switches) + 1;
 }
 
-/* Straight after a short read, another would most likely find nothing. Waiting first saves one
- * system call in three on a connection of requests and replies. */
+enum { DRY_READS_TO_TRUST = 8, DRY_READS_PER_CHECK = 64 };
+
+/* On a connection of requests and replies, a read straight after a short one finds nothing. Once
+ * that is the habit, waiting first saves one system call in three. */
 static int attempt_read(lull__worker *self, lull__socket *socket, void *arg)
 {
     transfer *bytes = arg;
@@ -50,9 +52,12 @@ static int attempt_read(lull__worker *self, lull__socket *socket, void *arg)
     bool foresees = socket->own_tcp && socket->owner == self;
     bool drained = foresees && socket->drained_for == this_turn(self);
     socket->drained_for = 0;
-    if (drained)
+    if (drained && ++socket->dry_reads > DRY_READS_TO_TRUST &&
+        socket->dry_reads % DRY_READS_PER_CHECK)
         return LULL_PENDING;
     int status = lull__native_read(&socket->native, bytes->buffer, bytes->size, &bytes->count);
+    if (drained && status != LULL_PENDING)
+        socket->dry_reads = 0;
     if (status != LULL_OK)
         return stream_noted(self, socket, status);
     if (bytes->count == 0)

@@ -90,6 +90,53 @@ static void test_o5_a_read_long_after_a_short_one_does_not_suspend(void)
     CHECK_OK(lull_cancel(counter));
 }
 
+static void test_o5_a_read_straight_after_a_short_one_takes_what_is_there(void)
+{
+    link_ends link = link_new();
+    lull_descriptor descriptor = -1;
+    int ready = 0;
+    CHECK_OK(lull_socket_descriptor(link.client, &descriptor));
+    CHECK_OK(lull_spawn(NULL, writes_later, &link.server));
+    hear(link.client, "x");
+    for (int i = 0; i < 20; i++) {
+        lull_counters before, after;
+        CHECK_OK(lull_counters_read(&before));
+        say(link.server, "b");
+        while (lull__native_poll(descriptor, LULL_READABLE, &ready) == LULL_PENDING)
+            continue;
+        hear(link.client, "b");
+        CHECK_OK(lull_counters_read(&after));
+        CHECK_EQUAL(after.switches, before.switches);
+    }
+}
+
+static int answers_until_the_end(void *socket)
+{
+    char bytes[16];
+    for (int answers = 0;; answers++) {
+        size_t count = 0;
+        int status = lull_socket_read(*(lull_socket *)socket, bytes, sizeof bytes, &count);
+        if (status != LULL_OK || count == 0)
+            return status != LULL_OK ? status : answers;
+        say(*(lull_socket *)socket, "a");
+    }
+}
+
+/* By then the server waits without trying. */
+static void test_the_end_behind_many_requests_is_seen(void)
+{
+    link_ends link = link_new();
+    lull_task server;
+    CHECK_OK(lull_spawn(&server, answers_until_the_end, &link.server));
+    for (int i = 0; i < 20; i++) {
+        say(link.client, "q");
+        hear(link.client, "a");
+    }
+    say(link.client, "q");
+    CHECK_OK(lull_socket_shutdown(link.client));
+    CHECK_EQUAL(result_of(server), 21);
+}
+
 static void test_o5_a_write_loop_lets_its_peer_close_and_sees_it(void)
 {
     link_ends link = link_new();
@@ -366,6 +413,8 @@ TEST_MAIN(TEST_IN_REAL_RUN(test_a_sleeper_wakes_while_another_task_waits_on_a_so
           TEST_IN_REAL_RUN(test_o4_yields_and_tiny_sleeps_do_not_starve_a_reader),
           TEST_IN_REAL_RUN(test_o5_a_call_that_can_finish_does_not_suspend),
           TEST_IN_REAL_RUN(test_o5_a_read_long_after_a_short_one_does_not_suspend),
+          TEST_IN_REAL_RUN(test_o5_a_read_straight_after_a_short_one_takes_what_is_there),
+          TEST_IN_REAL_RUN(test_the_end_behind_many_requests_is_seen),
           TEST_IN_REAL_RUN(test_o5_a_write_loop_lets_its_peer_close_and_sees_it),
           TEST_IN_REAL_RUN(test_c3_a_reader_whose_peer_never_pauses_meets_its_deadline),
           TEST_IN_REAL_RUN(test_c3_past_the_deadline_a_call_moves_nothing),
