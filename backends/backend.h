@@ -81,8 +81,8 @@ int lull__backend_join(lull__backend *backend, struct event_base *base, lull_cal
                        void *arg);
 
 /* The thread is going back to the host: have the descriptor become readable, or `step` be called,
- * at `deadline`, which replaces the last one. 0 means at once, but after the host's loop has polled.
- * Earlier than asked is harmless. */
+ * at `deadline`, which replaces the last one. 0 means at once, but after the host's loop has
+ * polled. Earlier than asked is harmless. */
 int lull__backend_leave(lull__backend *backend, int64_t deadline);
 
 #endif

@@ -26,9 +26,10 @@ NEUTRAL_MACROS = re.compile(r"LULL_\w+|NDEBUG|__cplusplus|defined")
 SYSTEM_NAMES = re.compile(
     r"WIN32|WINDOWS|LINUX|APPLE|MACOS|DARWIN|\w*BSD|POSIX|UNIX|EPOLL|KQUEUE|IOCP|LIBEVENT"
 )
-# Files that cl.exe never compiles say so in their names.
+# Files that cl.exe never compiles say so in their paths.
 NOT_FOR_MSVC = re.compile(
-    r"gnu|posix|linux|darwin|macos|bsd|epoll|kqueue|fallback|ucontext|tests/(bench|platform)/"
+    r"gnu|posix|linux|darwin|macos|bsd|epoll|kqueue|fallback|ucontext"
+    r"|^tests/(bench|platform)/|^ci/"
 )
 MSVC_LACKS = {
     r"\b__attribute__\b|\b__extension__\b": "a GNU keyword",
