@@ -129,7 +129,7 @@ int lull_shield(lull_task_fn *fn, void *arg)
     if (!fn)
         return LULL_INVALID;
     if (!task)
-        return LULL_NOT_IN_TASK;
+        return fn(arg);
     int64_t deadline = task->deadline;
     bool shielded = task->shielded;
     task->deadline = LULL__NEVER;

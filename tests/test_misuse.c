@@ -208,6 +208,7 @@ static void test_waiting_in_a_timer_callback_is_refused(void)
 
 static void test_calls_outside_a_run_are_refused(void)
 {
+    CHECK_EQUAL(lull_shield(returns, &(int){7}), 7);
     lull_task task = {0};
     lull_event event;
     lull_timer timer = {0};

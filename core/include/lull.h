@@ -285,7 +285,8 @@ int lull_race(const lull_racer *racers, size_t count, size_t *winner, int *resul
 lull_time lull_deadline_push(lull_time deadline);
 void lull_deadline_pop(lull_time previous);
 
-/** Calls `fn` with cancellation and the current deadline held off (C1), and returns its result. */
+/** Calls `fn` with cancellation and the current deadline held off (C1), and returns its result.
+ * Outside a task there is nothing to hold off, and it just calls `fn`. */
 int lull_shield(lull_task_fn *fn, void *arg);
 
 /** # Timers and intervals */
