@@ -35,6 +35,24 @@ static void promote(lull__worker *self, metronome *interval)
         lull__complete(self, next, LULL_OK);
 }
 
+/* Returns LULL_PENDING if the task has to wait, and has then left the interval locked. */
+static int take_turn(lull__task *task, metronome *interval, int status, lull_time *due)
+{
+    if (!interval->leader)
+        interval->leader = task;
+    bool leads = interval->leader == task;
+    if (status == LULL_OK && interval->stopped)
+        status = LULL_CLOSED;
+    if (status == LULL_OK)
+        status = leads ? take_tick(task->worker, interval, due) : LULL_PENDING;
+    if (status == LULL_PENDING)
+        return status;
+    if (leads)
+        promote(task->worker, interval);
+    lull__object_unlock(&interval->object);
+    return status;
+}
+
 int lull_interval_wait(lull_interval interval, lull_time *due)
 {
     lull__task *task = lull__current();
@@ -45,21 +63,11 @@ int lull_interval_wait(lull_interval interval, lull_time *due)
         metronome *state = lull__object_lock(task->worker, interval.lull__id);
         if (!state)
             return status ? status : LULL_CLOSED;
-        if (!state->leader)
-            state->leader = task;
-        bool leads = state->leader == task;
-        if (status == LULL_OK && state->stopped)
-            status = LULL_CLOSED;
-        if (status == LULL_OK)
-            status = leads ? take_tick(task->worker, state, due) : LULL_PENDING;
-        if (status != LULL_PENDING) {
-            if (leads)
-                promote(task->worker, state);
-            lull__object_unlock(&state->object);
+        status = take_turn(task, state, status, due);
+        if (status != LULL_PENDING)
             return status;
-        }
-        status = lull__wait_locked(task->worker, task, &ticking, &state->object, NULL,
-                                   leads ? state->next : LULL__NEVER);
+        int64_t until = state->leader == task ? state->next : LULL__NEVER;
+        status = lull__wait_locked(task->worker, task, &ticking, &state->object, NULL, until);
         status = status == LULL_PENDING ? LULL_OK : status;
     }
 }

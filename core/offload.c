@@ -16,8 +16,9 @@ typedef struct lull__offload_pool {
     lull__lock lock; /* guards the rest, and the pool's part of every job */
     lull__link jobs;
     lull__atomic queued;
-    int coming;  /* threads that will look at the queue without being told */
-    int resting; /* threads at the gate that have no permit yet */
+    int jobs_left; /* queued or running; while there are any, the run is busy */
+    int coming;    /* threads that will look at the queue without being told */
+    int resting;   /* threads at the gate that have no permit yet */
     int started;
     bool stopping;
     helper *helpers;
@@ -31,6 +32,46 @@ static void dequeue(lull__offload_pool *pool, lull__job *job)
     lull__store(&pool->queued, lull__load(&pool->queued) - 1);
 }
 
+static void end_job(lull__offload_pool *pool)
+{
+    if (--pool->jobs_left == 0)
+        lull__busy_end(pool->run);
+}
+
+static void serve(void *arg);
+
+static int start_helper(lull__offload_pool *pool)
+{
+    helper *added = lull__allocate(pool->run, sizeof *added);
+    int status = added ? lull__thread_start(&added->thread, serve, pool) : LULL_NO_MEMORY;
+    if (status) {
+        lull__free(pool->run, added);
+        return status;
+    }
+    added->next = pool->helpers;
+    pool->helpers = added;
+    pool->started++;
+    pool->coming++;
+    return LULL_OK;
+}
+
+/* Unlocks the pool, having made sure that a thread is coming for the queue if the bound allows.
+ * That one does the same before it runs a job, so short jobs wake few threads and long ones get
+ * many. */
+static void unlock_staffed(lull__offload_pool *pool)
+{
+    bool wanted = !pool->coming && !lull__list_empty(&pool->jobs), call = wanted && pool->resting;
+    if (call) {
+        pool->resting--;
+        pool->coming++;
+    } else if (wanted && pool->started < pool->run->options.offload_threads) {
+        start_helper(pool); /* if it fails, those that we have will do */
+    }
+    lull__release(&pool->lock);
+    if (call)
+        lull__gate_give(&pool->gate);
+}
+
 /* This and the next are called with the lock held, and let go of it meanwhile. */
 static void run_first_job(lull__offload_pool *pool)
 {
@@ -39,7 +80,7 @@ static void run_first_job(lull__offload_pool *pool)
     if (lull__load(&job->waiter->wait)) {
         job->state = LULL__JOB_RUNNING;
         pool->coming--;
-        lull__release(&pool->lock);
+        unlock_staffed(pool);
         job->result = job->fn(job->arg);
         lull__acquire_always(&pool->lock);
         pool->coming++;
@@ -51,7 +92,7 @@ static void run_first_job(lull__offload_pool *pool)
     } else {
         job->state = LULL__JOB_SKIPPED; /* its task is interrupted, and has yet to resume */
     }
-    lull__busy_end(pool->run);
+    end_job(pool);
 }
 
 /* A task that offloads once often does so again at once, and waking a thread is slow. */
@@ -86,36 +127,6 @@ static void serve(void *arg)
     lull__release(&pool->lock);
 }
 
-static int start_helper(lull__offload_pool *pool)
-{
-    helper *added = lull__allocate(pool->run, sizeof *added);
-    int status = added ? lull__thread_start(&added->thread, serve, pool) : LULL_NO_MEMORY;
-    if (status) {
-        lull__free(pool->run, added);
-        return status;
-    }
-    added->next = pool->helpers;
-    pool->helpers = added;
-    pool->started++;
-    pool->coming++;
-    return LULL_OK;
-}
-
-/* Finds a thread for one more job, if the bound allows. Sets `*call` if the gate must be opened. */
-static int staff(lull__offload_pool *pool, bool *call)
-{
-    if (pool->coming > lull__load(&pool->queued))
-        return LULL_OK;
-    if (pool->resting) {
-        pool->resting--;
-        pool->coming++;
-        *call = true;
-        return LULL_OK;
-    }
-    int status = pool->started < pool->run->options.offload_threads ? start_helper(pool) : LULL_OK;
-    return pool->started ? LULL_OK : status;
-}
-
 static lull__offload_pool *pool_of(lull__worker *self)
 {
     lull__run *run = self->run;
@@ -138,20 +149,18 @@ static lull__offload_pool *pool_of(lull__worker *self)
 /* Queues the job and begins the task's wait. */
 static int submit(lull__offload_pool *pool, lull__task *task, lull__job *job)
 {
-    bool call = false;
     lull__acquire_always(&pool->lock);
-    int status = staff(pool, &call);
+    int status = pool->started ? LULL_OK : start_helper(pool);
     if (status == LULL_OK) {
         job->waiter = task;
         job->state = LULL__JOB_QUEUED;
-        lull__busy_begin(pool->run);
+        if (pool->jobs_left++ == 0)
+            lull__busy_begin(pool->run);
         lull__wait_begin(task->worker, task, &offloading, LULL__OPEN);
         lull__list_append(&pool->jobs, &job->link);
         lull__store(&pool->queued, lull__load(&pool->queued) + 1);
     }
-    lull__release(&pool->lock);
-    if (call)
-        lull__gate_give(&pool->gate);
+    unlock_staffed(pool);
     return status;
 }
 
@@ -173,14 +182,15 @@ int lull__offload(lull__task *task, lull__job *job)
     if (status)
         return give_up(task, job, status);
     task->worker->habits.company = true;
-    lull__park(task, LULL__NEVER);
+    if (lull__park(task, LULL__NEVER) == LULL_OK)
+        return LULL_OK; /* the thread that woke us is done with the job */
 
     lull__acquire_always(&pool->lock);
     int state = job->state;
     bool abandoned = state == LULL__JOB_RUNNING && job->discard;
     if (state == LULL__JOB_QUEUED) {
         dequeue(pool, job);
-        lull__busy_end(pool->run);
+        end_job(pool);
     } else if (abandoned) {
         job->waiter = NULL;
     } else if (state == LULL__JOB_RUNNING) {

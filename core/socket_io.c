@@ -40,7 +40,7 @@ static int64_t this_turn(const lull__worker *self)
     return lull__load64(&self->counters.switches) + 1;
 }
 
-enum { DRY_READS_TO_TRUST = 8, DRY_READS_PER_CHECK = 64 };
+enum { DRY_READS_TO_TRUST = 3, DRY_READS_PER_CHECK = 64 };
 
 /* On a connection of requests and replies, a read straight after a short one finds nothing. Once
  * that is the habit, waiting first saves one system call in three. */

@@ -183,9 +183,23 @@ static void unmap_down_to(lull__run *run, lull__stack_class *stacks, size_t spar
     }
 }
 
-void lull__stacks_shrink(lull__run *run, lull__stack_class *stacks)
+static bool untidy(const lull__stack_class *stacks)
 {
-    unmap_down_to(run, stacks, stacks->allowance - base_allowance(stacks) / 2);
+    return stacks->peak - stacks->reserved > idle_floor(stacks);
+}
+
+void lull__stacks_review(lull__worker *self, lull__stack_class *stacks)
+{
+    lull__stacks *all = &self->run->stacks;
+    if (stacks->total - stacks->reserved > stacks->allowance)
+        unmap_down_to(self->run, stacks, stacks->allowance - base_allowance(stacks) / 2);
+    if (!all->trim_planned && untidy(stacks)) {
+        all->trim_planned = true;
+        self->trim_time = lull__clock() + TRIM_PERIOD;
+    }
+    size_t to_unmap = stacks->total - least(stacks->allowance, stacks->total);
+    size_t to_trim = all->trim_planned ? 0 : stacks->peak - least(idle_floor(stacks), stacks->peak);
+    stacks->review_below = to_unmap > to_trim ? to_unmap : to_trim;
 }
 
 bool lull__stacks_raise_peak(lull__run *run, lull__stack_class *stacks)
@@ -208,6 +222,7 @@ bool lull__stacks_raise_peak(lull__run *run, lull__stack_class *stacks)
                 return false;
     }
     stacks->peak++;
+    stacks->review_below = SIZE_MAX;
     return true;
 }
 
@@ -264,27 +279,6 @@ void lull__stack_give(lull__stack_class *stacks, lull__task_stack *stack)
         change_temperature(stacks, stacks->warm_count - stacks->allowance, false);
 }
 
-static bool untidy(const lull__stack_class *stacks)
-{
-    return stacks->peak - stacks->reserved > idle_floor(stacks);
-}
-
-void lull__stack_give_spare(lull__worker *self)
-{
-    lull__stack_class *stacks = self->reservation;
-    if (!stacks)
-        return;
-    if (self->spare)
-        lull__stack_give(stacks, self->spare);
-    lull__stack_unreserve(self->run, stacks);
-    self->spare = NULL;
-    self->reservation = NULL;
-    if (!self->run->stacks.trim_planned && untidy(stacks)) {
-        self->run->stacks.trim_planned = true;
-        self->trim_time = lull__clock() + TRIM_PERIOD;
-    }
-}
-
 void lull__stack_shed_spare(lull__worker *self)
 {
     if (!self->spare || idle_floor(self->reservation))
@@ -300,13 +294,16 @@ void lull__stack_shed_spare(lull__worker *self)
 static void trim(lull__run *run, lull__stack_class *stacks)
 {
     size_t spare = stacks->peak - stacks->reserved;
-    stacks->allowance = least(stacks->allowance, base_allowance(stacks) + spare);
+    bool quiet = !untidy(stacks);
+    stacks->allowance = least(stacks->allowance, base_allowance(stacks) + stacks->peak);
     spare = spare > idle_floor(stacks) ? spare : idle_floor(stacks);
     unmap_down_to(run, stacks, spare);
     while (stacks->warm_count > spare)
         change_temperature(stacks, stacks->warm_count - spare, false);
     stacks->peak = stacks->reserved;
-    stacks->dropped = 0;
+    stacks->review_below = SIZE_MAX;
+    if (quiet)
+        stacks->dropped = 0;
 }
 
 void lull__stacks_trim(lull__worker *self)

@@ -24,8 +24,9 @@ typedef struct lull__task_stack {
 typedef struct lull__stack_class {
     size_t reserved, peak; /* peak: the most reserved since the last trim; at most `total` */
     size_t total, taken;
-    size_t allowance; /* the unreserved stacks that may stay mapped until a trim */
-    size_t dropped;   /* stacks given up since the last trim */
+    size_t allowance;    /* the unreserved stacks that may stay mapped until a trim */
+    size_t dropped;      /* stacks given up since the last trim */
+    size_t review_below; /* fewer reserved than this may call for unmapping, or for a trim */
     size_t warm_count;
     lull__link warm, cold; /* with memory, the latest used first, and without */
     lull__link idle_slabs; /* none of whose stacks is taken */
@@ -44,7 +45,7 @@ typedef struct lull__stacks {
 int lull__stack_class_for(size_t size);
 
 bool lull__stacks_raise_peak(lull__run *run, lull__stack_class *stacks);
-void lull__stacks_shrink(lull__run *run, lull__stack_class *stacks);
+void lull__stacks_review(lull__worker *self, lull__stack_class *stacks);
 
 static inline bool lull__stack_reserve(lull__run *run, lull__stack_class *stacks)
 {
@@ -54,10 +55,10 @@ static inline bool lull__stack_reserve(lull__run *run, lull__stack_class *stacks
     return true;
 }
 
-static inline void lull__stack_unreserve(lull__run *run, lull__stack_class *stacks)
+static inline void lull__stack_unreserve(lull__worker *self, lull__stack_class *stacks)
 {
-    if (LULL_UNLIKELY(stacks->total - --stacks->reserved > stacks->allowance))
-        lull__stacks_shrink(run, stacks);
+    if (LULL_UNLIKELY(--stacks->reserved < stacks->review_below))
+        lull__stacks_review(self, stacks);
 }
 
 /* Both are for the holder of a reservation. */
@@ -65,7 +66,16 @@ lull__task_stack *lull__stack_take(lull__stack_class *stacks);
 void lull__stack_give(lull__stack_class *stacks, lull__task_stack *stack);
 
 /* Gives up the worker's spare stack, which it is not running on, and its reservation. */
-void lull__stack_give_spare(lull__worker *self);
+static inline void lull__stack_give_spare(lull__worker *self)
+{
+    lull__stack_class *stacks = self->reservation;
+    if (self->spare)
+        lull__stack_give(stacks, self->spare);
+    if (stacks)
+        lull__stack_unreserve(self, stacks);
+    self->spare = NULL;
+    self->reservation = NULL;
+}
 
 /* The stack that holds this address, or NULL. */
 lull__task_stack *lull__stack_at(const lull__stacks *stacks, const void *address);

@@ -36,8 +36,9 @@ static int make_plan(lull__worker *self, const lull_task_options *options, plan 
 }
 
 /* Under the run's lock. */
-LULL_INLINE int allocate(lull__run *run, int stack_class, lull__task **task)
+LULL_INLINE int allocate(lull__worker *self, int stack_class, lull__task **task)
 {
+    lull__run *run = self->run;
     lull__stack_class *stacks = &run->stacks.classes[stack_class];
     if (LULL_UNLIKELY(run->ended))
         return LULL_CLOSED;
@@ -46,7 +47,7 @@ LULL_INLINE int allocate(lull__run *run, int stack_class, lull__task **task)
     *task = (lull__task *)lull__slots_take(run, &run->slots[LULL__TASKS], sizeof(lull__task));
     if (LULL_LIKELY(*task))
         return LULL_OK;
-    lull__stack_unreserve(run, stacks);
+    lull__stack_unreserve(self, stacks);
     return LULL_NO_MEMORY;
 }
 
@@ -56,7 +57,7 @@ LULL_INLINE int spawn(lull__worker *self, plan how, lull_group *group, lull_task
     lull__run *run = self->run;
     lull__task *task = NULL;
     lull__acquire(self, &run->lock);
-    int status = allocate(run, how.stack_class, &task);
+    int status = allocate(self, how.stack_class, &task);
     if (LULL_UNLIKELY(status)) {
         lull__release(&run->lock);
         lull__name_drop(run, how.name);
@@ -89,7 +90,7 @@ LULL_INLINE int spawn(lull__worker *self, plan how, lull_group *group, lull_task
 
     if (handle)
         handle->lull__id = lull__object_handle(&task->object);
-    if (!how.parallel)
+    if (LULL_UNLIKELY(self->pooled) && !how.parallel)
         lull__store(&self->residents, lull__load(&self->residents) + 1);
     lull__ready(self, task);
     return LULL_OK;
@@ -135,7 +136,7 @@ LULL_NOINLINE static void refuse_dangling_timer(const lull__task *task)
 }
 
 /* Publishes the result. The task may be recycled by then, so returns its worker. */
-static lull__worker *end(lull__task *task, int result)
+static inline lull__worker *end(lull__task *task, int result)
 {
     if (LULL_UNLIKELY(task->worker->forked))
         lull__refuse_child();
@@ -145,7 +146,7 @@ static lull__worker *end(lull__task *task, int result)
         refuse_dangling_timer(task);
     lull__worker *self = task->worker;
     lull__run *run = self->run;
-    if (!task->migrates)
+    if (LULL_UNLIKELY(self->pooled) && !task->migrates)
         lull__store(&self->residents, lull__load(&self->residents) - 1);
 
     lull__acquire(self, &run->lock);

@@ -1,4 +1,4 @@
-/* Callbacks at a time (T5). A timer is pending exactly while it has an owner. */
+/* Callbacks at a time (T5). A timer is pending exactly while it has an owner, which is a wheel. */
 #include "core/timer.h"
 
 #include "core/host.h"
@@ -33,45 +33,53 @@ static void make_idle(const lull__worker *self, lull_timer *timer)
         count_on(self, stack, -1);
 }
 
-LULL_NOINLINE int lull_timer_start(lull_timer *timer, lull_time deadline, lull_callback_fn *fn,
-                                   void *arg)
+static inline int schedule(lull__worker *self, lull__timers *wheel, lull_timer *timer,
+                           int64_t deadline)
 {
-    lull__worker *self = lull__self_on_entry();
-    if (!timer || !fn)
-        return LULL_INVALID;
-    lull__worker *owner = lull__load_pointer(&timer->lull__owner);
-    if (owner && owner != self)
-        return LULL_INVALID;
-    if (!self)
-        return LULL_NOT_IN_TASK;
-
-    if (owner) {
-        lull__timers_remove(self->timers, &timer->lull__entry);
-    } else {
-        lull__store_pointer(&timer->lull__owner, self);
-        timer->lull__stack = stack_holding(self, timer);
-        if (timer->lull__stack)
-            count_on(self, timer->lull__stack, 1);
-    }
-    timer->lull__entry.deadline = deadline.ns;
-    timer->lull__entry.fn = fn;
-    timer->lull__arg = arg;
-    lull__timers_add(self->timers, &timer->lull__entry);
+    timer->lull__entry.deadline = deadline;
+    lull__timers_add(wheel, &timer->lull__entry);
     lull__host_refresh(self);
     return LULL_OK;
 }
 
+LULL_NOINLINE static int adopt(lull__worker *self, lull_timer *timer, int64_t deadline)
+{
+    lull__store_pointer(&timer->lull__owner, self->timers);
+    timer->lull__stack = stack_holding(self, timer);
+    if (timer->lull__stack)
+        count_on(self, timer->lull__stack, 1);
+    return schedule(self, self->timers, timer, deadline);
+}
+
+LULL_NOINLINE int lull_timer_start(lull_timer *timer, lull_time deadline, lull_callback_fn *fn,
+                                   void *arg)
+{
+    lull__worker *self = lull__self_on_entry();
+    if (LULL_UNLIKELY(!timer || !fn))
+        return LULL_INVALID;
+    lull__timers *wheel = lull__load_pointer(&timer->lull__owner);
+    if (LULL_UNLIKELY(!self || (wheel && wheel != self->timers)))
+        return wheel ? LULL_INVALID : LULL_NOT_IN_TASK;
+    timer->lull__entry.fn = fn;
+    timer->lull__arg = arg;
+    if (!wheel)
+        return adopt(self, timer, deadline.ns);
+    lull__timers_remove(wheel, &timer->lull__entry);
+    return schedule(self, wheel, timer, deadline.ns);
+}
+
 LULL_NOINLINE int lull_timer_stop(lull_timer *timer)
 {
+    lull__worker *self = lull__self_on_entry();
     if (!timer)
         return LULL_INVALID;
-    lull__worker *owner = lull__load_pointer(&timer->lull__owner);
-    if (!owner)
+    lull__timers *wheel = lull__load_pointer(&timer->lull__owner);
+    if (!wheel)
         return LULL_OK;
-    if (owner != lull__self_on_entry())
+    if (!self || wheel != self->timers)
         return LULL_INVALID;
-    lull__timers_remove(owner->timers, &timer->lull__entry);
-    make_idle(owner, timer);
+    lull__timers_remove(wheel, &timer->lull__entry);
+    make_idle(self, timer);
     return LULL_OK;
 }
 

@@ -88,7 +88,7 @@ struct lull__worker {
     } stamps; /* see lull__stamp */
     uint64_t random;
     lull__counters counters;
-    lull__atomic residents; /* live tasks that stay on this thread; others may load it */
+    lull__atomic residents; /* live tasks that stay on this pooled worker; others may load it */
     int system_error;       /* for lull_system_error in a callback or the host */
 
     void *context;   /* the scheduler's, on the thread's own stack, while a task runs */
