@@ -53,7 +53,7 @@ LULL_INLINE int switch_between(lull__worker *self, lull__task *task, lull__task 
 int lull__suspend_slowly(lull__worker *self, lull__task *task)
 {
     lull__task *next = lull__next_task(self);
-    if (next == task)
+    if (next && next == task)
         return lull__plain(task) ? LULL_OK : lull__settle(task);
     if (task->migrates)
         self->departed = task;

@@ -68,18 +68,11 @@ static inline bool lull__expectant(const lull__worker *self)
     return (self->timers->rows | self->io_waits | (uint64_t)self->trim_time) != 0;
 }
 
-/* Takes the first task of the round, and warms the cache for those behind it. Each stack is a page
- * of its own, and finding that takes as long as a few turns. */
+/* Takes the first task of the round, and warms the cache for the two behind it. */
 static inline void lull__advance(lull__worker *self, const lull__task *first)
 {
-    enum { LEAD = 3 };
     lull__task *later = first->next;
     self->round = later;
-    for (int i = 1; i < LEAD; i++) {
-        if (!later)
-            return;
-        later = later->next;
-    }
     if (later) {
         uintptr_t context = (uintptr_t)later->context;
         lull__prefetch((void *)context);

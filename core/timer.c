@@ -33,22 +33,16 @@ static void make_idle(const lull__worker *self, lull_timer *timer)
         count_on(self, stack, -1);
 }
 
-static inline int schedule(lull__worker *self, lull__timers *wheel, lull_timer *timer,
-                           int64_t deadline)
-{
-    timer->lull__entry.deadline = deadline;
-    lull__timers_add(wheel, &timer->lull__entry);
-    lull__host_refresh(self);
-    return LULL_OK;
-}
-
 LULL_NOINLINE static int adopt(lull__worker *self, lull_timer *timer, int64_t deadline)
 {
     lull__store_pointer(&timer->lull__owner, self->timers);
     timer->lull__stack = stack_holding(self, timer);
     if (timer->lull__stack)
         count_on(self, timer->lull__stack, 1);
-    return schedule(self, self->timers, timer, deadline);
+    timer->lull__entry.deadline = deadline;
+    lull__timers_add(self->timers, &timer->lull__entry);
+    lull__host_refresh(self);
+    return LULL_OK;
 }
 
 LULL_NOINLINE int lull_timer_start(lull_timer *timer, lull_time deadline, lull_callback_fn *fn,
@@ -64,8 +58,9 @@ LULL_NOINLINE int lull_timer_start(lull_timer *timer, lull_time deadline, lull_c
     timer->lull__arg = arg;
     if (!wheel)
         return adopt(self, timer, deadline.ns);
-    lull__timers_remove(wheel, &timer->lull__entry);
-    return schedule(self, wheel, timer, deadline.ns);
+    lull__timers_move(self->timers, &timer->lull__entry, deadline.ns);
+    lull__host_refresh(self);
+    return LULL_OK;
 }
 
 LULL_NOINLINE int lull_timer_stop(lull_timer *timer)

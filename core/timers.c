@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { CROWD = 16384 };
+enum { CROWD = 32768 };
 
 static int64_t deadline_of(const lull__link *link)
 {

@@ -100,11 +100,17 @@ static inline void lull__timers_file(lull__timers *timers, unsigned index, lull_
         lull__timers_add_to_crowd(timers, index, alarm);
 }
 
+static inline unsigned lull__timers_place(lull__timers *timers, int64_t deadline)
+{
+    if (LULL_LIKELY(deadline >= timers->base))
+        return lull__timers_slot(timers, deadline);
+    timers->overdue = true;
+    return lull__timers_slot(timers, timers->base);
+}
+
 static inline void lull__timers_add(lull__timers *timers, lull__alarm *alarm)
 {
-    if (LULL_UNLIKELY(alarm->deadline < timers->base))
-        timers->overdue = true;
-    lull__timers_file(timers, lull__timers_slot(timers, alarm->deadline), alarm);
+    lull__timers_file(timers, lull__timers_place(timers, alarm->deadline), alarm);
 }
 
 /* A spare row that becomes empty takes its parent slot with it. */
@@ -132,6 +138,16 @@ static inline void lull__timers_remove(lull__timers *timers, lull__alarm *alarm)
         if (offset < sizeof timers->slots)
             lull__timers_vacate(timers, (unsigned)(offset / sizeof(lull__timer_slot)));
     }
+}
+
+/* Removes an alarm and adds it with a new deadline. The new slot is worked out first, so that this
+ * overlaps the cache miss on the alarm. */
+static inline void lull__timers_move(lull__timers *timers, lull__alarm *alarm, int64_t deadline)
+{
+    unsigned index = lull__timers_place(timers, deadline);
+    lull__timers_remove(timers, alarm);
+    alarm->deadline = deadline;
+    lull__timers_file(timers, index, alarm);
 }
 
 #endif
