@@ -31,18 +31,17 @@ static void sort(lull__link *list)
         return;
 
     int64_t middle = least + (int64_t)(((uint64_t)most - (uint64_t)least) / 2);
-    lull__link later;
-    lull__list_init(&later);
-    for (lull__link *link = list->next, *next; link != list; link = next) {
-        next = link->next;
-        if (deadline_of(link) > middle) {
-            lull__list_remove(link);
-            lull__list_append(&later, link);
-        }
+    lull__link halves[2];
+    lull__list_init(&halves[0]);
+    lull__list_init(&halves[1]);
+    while (!lull__list_empty(list)) {
+        lull__link *link = lull__list_take(list);
+        lull__list_append(&halves[deadline_of(link) > middle], link);
     }
-    sort(list);
-    sort(&later);
-    lull__list_splice(list, &later);
+    for (int half = 0; half < 2; half++) {
+        sort(&halves[half]);
+        lull__list_splice(list, &halves[half]);
+    }
 }
 
 /* The earliest deadline that is filed under this slot. */
