@@ -3,10 +3,6 @@
  * Tasks that any worker may take wait in one queue: those that have not started, and migrating ones
  * that are ready. Workers take them one at a time, so a busy worker holds none back. The alarms of
  * migrating tasks are shared for the same reason, and one sleeping worker keeps time for them.
- *
- * Sharing very short tasks between cores costs more than it gains. A worker that sees the others
- * getting through the queue that fast stays aloof. While the queue is in use, an idle worker
- * patrols: it looks after each short nap, so the others need not wake it.
  */
 #ifndef LULL_CORE_POOL_H
 #define LULL_CORE_POOL_H
@@ -72,6 +68,17 @@ static inline bool lull__pool_has_work(const lull__worker *self)
 {
     return !self->sharing.aloof_until && lull__load(&((lull__pool *)self->run->pool)->queued) > 0;
 }
+
+/* Queues the migrating tasks whose alarms are due. Returns whether there may have been any. */
+bool lull__pool_wake_due(lull__worker *self);
+
+/* The advice of pool_balance.c: whether to take from the queue in this round, whether to take one
+ * more, and whether to take only a migrating task. `last` says that all other workers are asleep.
+ */
+bool lull__pool_should_take(lull__worker *self);
+bool lull__pool_should_go_on(lull__worker *self);
+bool lull__pool_should_defer(lull__worker *self, bool occupied);
+void lull__pool_plan_patrol(lull__worker *self, bool last);
 
 /* As the worker falls asleep, and as it is marked awake, under the idle lock. The first returns
  * false if there is work for it. */

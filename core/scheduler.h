@@ -33,9 +33,13 @@ void lull__call(lull__worker *self, lull_callback_fn *fn, void *arg);
 /* Stops a child process that would otherwise go on to run its parent's tasks. */
 LULL_NORETURN void lull__refuse_child(void);
 
+/* Switches from the scheduler to a task. Returns when it is the scheduler's turn again. */
+void lull__enter(lull__worker *self, lull__task *task);
+
 /* Leaves the stack of a task that has ended, for `next` or, if that is NULL, the scheduler. */
 LULL_NORETURN void lull__exit_to(lull__worker *self, lull__task *next);
 
+/* The less common cases of the functions below. */
 void lull__ready_indirectly(lull__worker *self, lull__task *task);
 bool lull__anything_due(lull__worker *self);
 int lull__suspend_slowly(lull__worker *self, lull__task *task);
@@ -106,8 +110,7 @@ static inline void lull__set_current(lull__worker *self, lull__task *task)
     lull__store_pointer((void **)&self->current, task);
 }
 
-/* Whether a task that is about to resume has started, and reports LULL_OK with nothing to settle.
- */
+/* Whether a ready task can simply resume, with LULL_OK. */
 static inline bool lull__plain(const lull__task *task)
 {
     return !(task->status | task->chores | lull__load(&task->cancelled)) &&

@@ -15,13 +15,13 @@ typedef union lull__value {
     int result;
 } lull__value;
 
-/* What lull__settle has to do as a task resumes. */
+/* A task's chores: what has to be done before it can run. */
 enum {
-    LULL__DISARM = 1,  /* its alarm may still be pending */
-    LULL__DELIVER = 2, /* a value goes to the winning case's item */
-    LULL__SLEEP = 4,   /* its alarm is success */
-    LULL__START = 16,  /* it has not run yet */
-    LULL__RAW = 8      /* nothing more: the task works out the outcome itself */
+    LULL__START = 1,   /* it needs a stack */
+    LULL__DISARM = 2,  /* its alarm may still be pending */
+    LULL__DELIVER = 4, /* a value goes to the winning case's item */
+    LULL__SLEEP = 8,   /* its alarm is success */
+    LULL__RAW = 16     /* it works out the outcome of its wait itself */
 };
 
 /* What the watchdog of C6 needs to know of a task. */
@@ -34,9 +34,9 @@ struct lull__task {
     lull__link age;      /* among the live tasks, oldest first; under the run's lock */
     lull__link member;   /* in `group`; under the run's lock */
 
-    lull__task *next; /* in a queue, while ready */
-    void *context;
-    lull__worker *worker;
+    lull__task *next;     /* in a queue, while ready */
+    void *context;        /* while suspended; NULL before it starts */
+    lull__worker *worker; /* NULL while a new parallel task is on offer */
     int64_t deadline;
     lull_case *winner; /* with `status` and `value`, written by whoever claimed the wait */
     int status;
