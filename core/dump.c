@@ -2,21 +2,13 @@
 #include "core/log.h"
 #include "core/wait.h"
 
-static bool is_running(lull__run *run, const lull__task *task)
-{
-    for (lull__worker *worker = &run->home; worker; worker = lull__next_worker(worker))
-        if (lull__load_pointer((void **)&worker->current) == task)
-            return true;
-    return false;
-}
-
 /* Tasks on other threads go on meanwhile, but the run's lock keeps their names alive. */
 static void describe(lull__worker *self, const lull__task *task, lull_log_fn *log, void *arg)
 {
     const char *name = LULL_TASK_NAME(task);
     const char *cancelled = lull__load(&task->cancelled) ? ", cancelled" : "";
     if (!lull__load(&task->wait)) {
-        const char *state = is_running(self->run, task) ? "running" : "ready";
+        const char *state = lull__is_running(self->run, task) ? "running" : "ready";
         lull__log_to(log, arg, "task '%s': %s%s", name, state, cancelled);
         return;
     }

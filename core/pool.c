@@ -124,7 +124,8 @@ static bool only_serves(const lull__worker *self)
 void lull__pool_serve(lull__worker *self, int count, bool occupied)
 {
     lull__pool *pool = self->run->pool;
-    while (count-- > 0 || (!occupied && lull__load(&pool->queued) && only_serves(self))) {
+    for (; count || (!occupied && lull__load(&pool->queued) && only_serves(self));
+         count -= count > 0) {
         bool defer = lull__pool_should_defer(self, occupied || self->queue.first);
         lull__task *task = dequeue(pool, defer);
         if (!task && defer && lull__load(&pool->queued)) {

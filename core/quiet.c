@@ -19,7 +19,7 @@ static outlook survey(lull__run *run)
 {
     lull__pool *pool = lull__load_pointer(&run->pool);
     outlook ahead = {pool ? lull__load64(&pool->earliest) : LULL__NEVER,
-                     lull__load(&run->holds) > 0};
+                     lull__load(&run->remote_count) > 0 && !lull__load(&run->remotes_shut)};
     for (lull__worker *worker = &run->home; worker; worker = worker->next) {
         ahead.earliest = lull__earlier(ahead.earliest, worker->own_earliest);
         ahead.outside = ahead.outside || worker->rests_on_io;
@@ -69,7 +69,8 @@ bool lull__fall_asleep(lull__worker *self)
         lull__exchange(&self->asleep, 1);
     else
         lull__store(&self->asleep, 1);
-    bool wanted = (self->pooled && !lull__pool_rest(self)) || lull__has_mail(self);
+    bool wanted = (self->pooled && !lull__pool_rest(self)) || lull__has_mail(self) ||
+                  (self->virtual_clock && self->own_earliest <= lull__now(self));
     if (self->pooled && !wanted) {
         bow_out(run);
         return true;
@@ -165,9 +166,7 @@ int64_t lull__earliest_elsewhere(lull__worker *self)
 int64_t lull__judge(lull__worker *self)
 {
     lull__run *run = self->run;
-    if (self->virtual_clock && self->own_earliest <= lull__now(self))
-        return 0;
-    if (self->virtual_clock && run->horizon <= self->now)
+    if (self->virtual_clock && run->horizon <= lull__now(self))
         return LULL__NEVER;
     lull__acquire(self, &run->idle_lock);
     int64_t time = LULL__NEVER;

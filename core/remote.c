@@ -68,7 +68,7 @@ static void on_message(lull__worker *self, lull__message *message)
         lull__acquire_always(&self->run->lock);
         lull__list_remove(&remote->link);
         lull__release(&self->run->lock);
-        lull__add(&self->run->holds, -1);
+        lull__add(&self->run->remote_count, -1);
         destroy(remote);
     }
 }
@@ -97,9 +97,9 @@ int lull_remote_new(lull_remote **remote)
     made->allocator = run->options.allocator;
     made->message.fn = on_message;
     lull__share(self);
-    lull__add(&run->holds, 1);
+    lull__add(&run->remote_count, 1);
     lull__acquire_always(&run->lock);
-    made->shut = run->remotes_shut;
+    made->shut = lull__load(&run->remotes_shut);
     lull__list_append(&run->remotes, &made->link);
     lull__release(&run->lock);
     *remote = made;
@@ -254,7 +254,7 @@ int lull_remote_call(lull_remote *remote, lull_task_fn *fn, void *arg, int *resu
 void lull__remotes_shut(lull__run *run)
 {
     lull__acquire(&run->home, &run->lock);
-    run->remotes_shut = true;
+    lull__store(&run->remotes_shut, 1);
     lull__link *link = run->remotes.previous;
     lull__release(&run->lock);
     for (; link != &run->remotes; link = link->previous) {

@@ -30,7 +30,7 @@ struct lull__run {
     int failure;
     int64_t closing_id, closing_time, closing_real_time; /* as of the start of E1 */
     lull__link remotes;
-    bool remotes_shut;
+    lull__atomic remotes_shut;
     lull__slots slots[LULL__KINDS];
     lull__stacks stacks;
 
@@ -39,7 +39,7 @@ struct lull__run {
     bool stirred;         /* something other than `home` was busy since it last looked */
     bool hosted;          /* a host's loop may wake a task */
 
-    lull__atomic holds; /* ways for another thread to wake a task; only workers change it */
+    lull__atomic remote_count; /* the remotes that have not been freed; only workers change it */
     lull__lock select_lock;
     int64_t horizon;   /* the own thread's: how far a host's step lets the virtual clock jump */
     int64_t grace_end; /* the own thread's: when the virtual clock may jump, or 0 */

@@ -45,19 +45,22 @@ void lull__run_fail(lull__worker *self, int failure)
 
 /* ---- Deadlock. Every task is parked, and stays so until this thread wakes one. ---- */
 
-static bool wake_shielded(lull__worker *self)
+static int mode_of(const lull__task *task)
 {
-    lull__run *run = self->run;
-    lull__queue shielded = {0};
-    for (lull__link *age = run->tasks.next; age != &run->tasks; age = age->next)
-        if (lull__replace(&task_at(age)->wait, LULL__SHIELDED, 0))
-            lull__queue_append(&shielded, task_at(age));
-    for (lull__task *task = shielded.first, *next; task; task = next) {
-        next = task->next;
-        task->status = LULL_DEADLOCK;
-        lull__ready(self, task);
+    return lull__load(&task->wait) & ~LULL__SEEN;
+}
+
+/* To doom a wait is to set its status; wake_doomed does the rest. */
+static bool doom_shielded(lull__run *run)
+{
+    bool any = false;
+    for (lull__link *age = run->tasks.next; age != &run->tasks; age = age->next) {
+        if (mode_of(task_at(age)) == LULL__SHIELDED) {
+            task_at(age)->status = LULL_DEADLOCK;
+            any = true;
+        }
     }
-    return shielded.first != NULL;
+    return any;
 }
 
 static lull__task *blocker_of(const lull__task *task)
@@ -67,17 +70,34 @@ static lull__task *blocker_of(const lull__task *task)
 }
 
 /* Only joins and scopes are left, so following them leads into a cycle, and that has a join in it.
- * Every join that is not part of a cycle still outlasts its task (C5). */
-static void break_cycle(lull__worker *self)
+ * Every other join still outlasts its task (C5). `next` tells which walk came by first. */
+static void doom_cycles(lull__run *run)
 {
-    lull__task *slow = task_at(self->run->tasks.next), *fast = slow;
-    do {
-        slow = blocker_of(slow);
-        fast = blocker_of(blocker_of(fast));
-    } while (slow != fast);
-    while (lull__load(&slow->wait) != LULL__JOINING)
-        slow = blocker_of(slow);
-    lull__wake(self, slow, LULL_DEADLOCK);
+    for (lull__link *age = run->tasks.next; age != &run->tasks; age = age->next)
+        task_at(age)->next = NULL;
+    for (lull__link *age = run->tasks.next; age != &run->tasks; age = age->next) {
+        lull__task *start = task_at(age), *task = start;
+        for (; !task->next; task = blocker_of(task))
+            task->next = start;
+        if (task->next != start)
+            continue;
+        while (mode_of(task) != LULL__JOINING)
+            task = blocker_of(task);
+        task->status = LULL_DEADLOCK;
+    }
+}
+
+static void wake_doomed(lull__worker *self)
+{
+    lull__run *run = self->run;
+    lull__queue doomed = {0};
+    for (lull__link *age = run->tasks.next; age != &run->tasks; age = age->next)
+        if (task_at(age)->status == LULL_DEADLOCK && lull__claim(self, task_at(age)))
+            lull__queue_append(&doomed, task_at(age));
+    for (lull__task *task = doomed.first, *next; task; task = next) {
+        next = task->next;
+        lull__ready(self, task);
+    }
 }
 
 void lull__deadlock(lull__worker *self)
@@ -94,21 +114,30 @@ void lull__deadlock(lull__worker *self)
         lull_dump(NULL, NULL);
     }
     lull__run_fail(self, LULL_DEADLOCK);
+    if (!closing)
+        return;
     lull__acquire(self, &run->lock);
-    if (closing && !wake_shielded(self))
-        break_cycle(self);
+    if (!doom_shielded(run))
+        doom_cycles(run);
+    wake_doomed(self);
     lull__release(&run->lock);
 }
 
 /* ---- Tasks that ignore their cancellation ---- */
 
-/* Whether only another task can end its wait. */
-static bool waits_on_others(const lull__task *task)
+/* Whether only another task can end its wait, and, for a second look, that is still the wait that
+ * the first look saw. Tasks on other threads go on meanwhile. */
+static bool waits_on_others(lull__run *run, lull__task *task, bool second_look)
 {
-    if (!lull__load(&task->wait) || (lull__load(&task->standing) & LULL__TIMED))
+    int mode = lull__load(&task->wait);
+    if (mode <= LULL__OPEN || lull__is_running(run, task) ||
+        (lull__load(&task->standing) & LULL__TIMED))
         return false;
     const lull__wait_type *type = lull__load_pointer(&task->waits_for);
-    return !type->external;
+    if (type->external)
+        return false;
+    return second_look ? (lull__load(&task->wait) & LULL__SEEN) != 0
+                       : lull__replace(&task->wait, mode, mode | LULL__SEEN);
 }
 
 bool lull__only_stubborn_remain(lull__worker *self)
@@ -118,10 +147,12 @@ bool lull__only_stubborn_remain(lull__worker *self)
         return false;
     bool some = false, only = true;
     lull__acquire(self, &run->lock);
-    for (lull__link *age = run->tasks.next; age != &run->tasks && only; age = age->next) {
-        bool stubborn = lull__load(&task_at(age)->standing) & LULL__STUBBORN;
-        some = some || stubborn;
-        only = stubborn || waits_on_others(task_at(age));
+    for (int look = 0; look < 2; look++) {
+        for (lull__link *age = run->tasks.next; age != &run->tasks && only; age = age->next) {
+            bool stubborn = lull__load(&task_at(age)->standing) & LULL__STUBBORN;
+            some = some || stubborn;
+            only = stubborn || waits_on_others(run, task_at(age), look == 1);
+        }
     }
     lull__release(&run->lock);
     return some && only;
@@ -143,9 +174,9 @@ static bool over(lull__worker *self)
 {
     lull__run *run = self->run;
     lull__acquire(self, &run->lock);
-    bool empty = !run->live;
-    run->ended = empty && run->remotes_shut && !lull__load_pointer(&self->messages);
-    bool ended = run->ended, shut = run->remotes_shut;
+    bool empty = !run->live && !lull__load_pointer(&self->messages);
+    bool shut = lull__load(&run->remotes_shut), ended = empty && shut;
+    run->ended = ended;
     lull__release(&run->lock);
     if (!empty || shut)
         return ended;

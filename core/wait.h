@@ -21,7 +21,8 @@ typedef enum lull__wait_mode {
     LULL__OPEN = 1, /* cancellation and the deadline */
     LULL__SHIELDED, /* a deadline pushed inside the shield, and a second deadlock (E2) */
     LULL__JOINING,  /* only the breaking of a cycle of joins */
-    LULL__FIRM      /* nothing */
+    LULL__FIRM,     /* nothing */
+    LULL__SEEN = 8  /* added to any but the first by the watchdog of C6 */
 } lull__wait_mode;
 
 typedef struct lull__wait_type {

@@ -100,6 +100,14 @@ void lull__worker_leave(lull__worker *self)
     lull__this_worker = NULL;
 }
 
+bool lull__is_running(lull__run *run, const lull__task *task)
+{
+    for (lull__worker *worker = &run->home; worker; worker = lull__next_worker(worker))
+        if (lull__load_pointer((void **)&worker->current) == task)
+            return true;
+    return false;
+}
+
 /* ---- Mail ---- */
 
 void lull__send(lull__worker *worker, lull__message *message)

@@ -162,6 +162,9 @@ static inline lull__worker *lull__next_worker(lull__worker *worker)
     return lull__load_pointer((void **)&worker->next);
 }
 
+/* Whether the task is the current one of any worker. */
+bool lull__is_running(lull__run *run, const lull__task *task);
+
 /* A run with one thread pays for no lock. */
 static inline void lull__acquire(const lull__worker *self, lull__lock *lock)
 {
