@@ -4,13 +4,24 @@
 
 enum { LONGEST_SPIN = 256 };
 
+void *lull__wanted_lock;
+
+static bool withdraw_request(lull__lock *lock)
+{
+    return lull__load_pointer(&lull__wanted_lock) == lock &&
+           lull__replace_pointer(&lull__wanted_lock, lock, NULL);
+}
+
 /* Backing off lets the holder keep the cache line for a few sections in a row. A holder that takes
  * longer than that has probably lost its core, so offer it ours. */
 void lull__lock_wait(lull__lock *lock, int mark)
 {
+    if (withdraw_request(lock))
+        lull__thread_yield();
     int pauses = 4;
     while (lull__load(&lock->holder) || !lull__replace(&lock->holder, 0, mark)) {
         if (pauses > LONGEST_SPIN) {
+            lull__store_pointer(&lull__wanted_lock, lock);
             lull__thread_yield();
             continue;
         }
@@ -18,4 +29,6 @@ void lull__lock_wait(lull__lock *lock, int mark)
             lull__pause();
         pauses *= 2;
     }
+    if (pauses > LONGEST_SPIN)
+        withdraw_request(lock);
 }

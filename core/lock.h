@@ -13,11 +13,16 @@ typedef struct lull__lock {
 
 enum { LULL__HELD = 1, LULL__HELD_BY_SELECT };
 
+/* A lock that some thread has waited long for, or NULL. The next to come for it gives way, since a
+ * thread that keeps taking a lock could otherwise be holding it whenever it loses its core. */
+extern void *lull__wanted_lock;
+
 void lull__lock_wait(lull__lock *lock, int mark);
 
 static inline void lull__acquire_always(lull__lock *lock)
 {
-    if (LULL_UNLIKELY(!lull__replace(&lock->holder, 0, LULL__HELD)))
+    if (LULL_UNLIKELY(lull__load_pointer(&lull__wanted_lock) == lock ||
+                      !lull__replace(&lock->holder, 0, LULL__HELD)))
         lull__lock_wait(lock, LULL__HELD);
 }
 

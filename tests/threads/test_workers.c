@@ -215,12 +215,19 @@ CASE_IN_RUN(test_o4_a_yielding_worker_still_takes_new_tasks_and_cancellations, .
     CHECK_STATUS(join(roaming), LULL_CANCELLED);
 }
 
+/* The poller keeps taking the lock that the worker needs to end the task. Under valgrind, whose
+ * time slices are exact, some of these rounds have it lose its core with the lock held, every time.
+ */
 static void test_o4_a_yielding_task_hears_from_a_worker(void)
 {
-    lull_task task = spawn_with(&parallel, returns_its_number, as_pointer(7));
-    while (!has_ended(task))
-        CHECK_OK(lull_yield());
-    CHECK_EQUAL(join(task), 7);
+    for (int i = 0; i < 60; i++) {
+        lull_task task = spawn_with(&parallel, returns_its_number, as_pointer(7));
+        for (volatile int offset = 0; offset < i; offset++)
+            continue;
+        while (!has_ended(task))
+            CHECK_OK(lull_yield());
+        CHECK_EQUAL(join(task), 7);
+    }
 }
 
 static int stays_put(void *number)
