@@ -245,6 +245,32 @@ static void test_e2_a_ring_of_joins_is_broken(void)
     check_deadlock_on_both_clocks(joins_in_a_ring, "m");
 }
 
+enum { PAIRS = 50 };
+
+static int traces_the_end_of_its_join(void *task)
+{
+    test_trace(joins(task) == LULL_DEADLOCK ? 'd' : 'j');
+    return LULL_OK;
+}
+
+static int joins_in_pairs(void *unused)
+{
+    (void)unused;
+    static lull_task tasks[2 * PAIRS];
+    for (size_t i = 0; i < COUNT_OF(tasks); i++)
+        tasks[i] = spawn(traces_the_end_of_its_join, &tasks[i ^ 1]);
+    return LULL_OK;
+}
+
+/* A verdict for each ring would take quadratic time. */
+static void test_e2_one_verdict_breaks_every_ring(void)
+{
+    char trace[2 * PAIRS + 1] = {0};
+    for (int i = 0; i < 2 * PAIRS; i++)
+        trace[i] = i < PAIRS ? 'd' : 'j';
+    check_deadlock_on_both_clocks(joins_in_pairs, trace);
+}
+
 static int joins_its_parent(lull_group *group, void *parent)
 {
     return lull_group_spawn(group, joins, parent);
@@ -385,7 +411,8 @@ TEST_MAIN(TEST(test_e1_the_run_returns_the_result_of_main),
           TEST(test_e1_the_default_log_is_standard_error),
           TEST(test_e2_a_deadlock_unwinds_oldest_first),
           TEST(test_e2_tasks_that_await_each_other_are_a_deadlock),
-          TEST(test_e2_a_ring_of_joins_is_broken), TEST(test_e2_a_ring_through_a_scope_is_broken),
+          TEST(test_e2_a_ring_of_joins_is_broken), TEST(test_e2_one_verdict_breaks_every_ring),
+          TEST(test_e2_a_ring_through_a_scope_is_broken),
           TEST(test_e2_shielded_waits_fail_when_it_sticks_again),
           TEST(test_e2_a_deadlock_after_main_has_returned_is_reported),
           TEST(test_e2_a_shield_holds_while_the_unwinding_makes_progress),

@@ -175,6 +175,66 @@ static void test_c6_honest_work_is_never_abandoned(void)
     CHECK_TRACE("a");
 }
 
+/* Two tasks on a worker take turns, so each is nearly always in a wait for the other. */
+typedef struct rally {
+    lull_channel ball;
+    test_atomic begun, finished;
+} rally;
+
+static int plays(void *arg)
+{
+    rally *game = arg;
+    CHECK_OK(lull_sleep(LULL_SECONDS(3)));
+    bool serves = test_atomic_add(&game->begun, 1) == 1;
+    for (int i = 0; i < 50000; i++)
+        CHECK_OK((serves ? lull_channel_send(game->ball, NULL)
+                         : lull_channel_receive(game->ball, NULL)));
+    test_atomic_add(&game->finished, 1);
+    return LULL_OK;
+}
+
+static int plays_behind_a_shield(void *game)
+{
+    return lull_shield(plays, game);
+}
+
+/* Its yields have the run look for honest work in every round. */
+static int heckles(void *arg)
+{
+    rally *game = arg;
+    while (lull_now().ns < LULL_SECONDS(3))
+        lull_sleep(LULL_SECONDS(1));
+    while (test_atomic_load(&game->begun) >= 0)
+        lull_yield();
+    return LULL_OK;
+}
+
+static int idles_behind_a_shield(void *unused)
+{
+    return lull_shield(sleeps_forever, unused);
+}
+
+/* The idlers put time between the run's look at one player and its look at the other. */
+static int leaves_a_mule_and_a_rally(void *arg)
+{
+    rally *game = arg;
+    lull_task_options on_a_worker = {.parallel = true};
+    CHECK_OK(lull_channel_new(&game->ball, 0, 0));
+    CHECK_OK(lull_spawn_with(&on_a_worker, NULL, plays_behind_a_shield, game));
+    for (int i = 0; i < 100; i++)
+        spawn(idles_behind_a_shield, NULL);
+    CHECK_OK(lull_spawn_with(&on_a_worker, NULL, plays_behind_a_shield, game));
+    return lull_spawn(NULL, heckles, game);
+}
+
+static void test_c6_nor_is_honest_work_that_passes_between_tasks(void)
+{
+    static rally game;
+    lull_run_options options = {.virtual_clock = true, .workers = 1};
+    CHECK_STATUS(test_run_with(&options, leaves_a_mule_and_a_rally, &game), LULL_STUCK);
+    CHECK_EQUAL(test_atomic_load(&game.finished), 2);
+}
+
 static int lends_a_local_for_ever(void *loan)
 {
     int local = 12345;
@@ -265,5 +325,6 @@ TEST_MAIN(TEST_IN_VIRTUAL_RUN(test_c6_an_ignored_cancellation_is_logged_once_and
           TEST(test_c6_a_stubborn_task_that_ends_within_two_seconds_is_waited_for),
           TEST(test_c6_after_two_seconds_it_is_abandoned_with_its_waiters),
           TEST(test_c6_honest_work_is_never_abandoned),
+          TEST(test_c6_nor_is_honest_work_that_passes_between_tasks),
           TEST(test_c6_an_abandoned_task_keeps_its_stack),
           TEST(test_c6_no_way_of_ignoring_it_hangs_the_run))

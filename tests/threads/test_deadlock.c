@@ -217,6 +217,29 @@ CASE_IN_RUN(test_t4_every_thread_shares_one_virtual_clock, .workers = 3, .virtua
     CHECK_TRACE("abcdefabcdefabcdefabcdefabcdef");
 }
 
+static void sets(void *event)
+{
+    CHECK_OK(lull_event_set(*(lull_event *)event));
+}
+
+static int waits_for_a_due_timer(void *unused)
+{
+    (void)unused;
+    lull_timer timer = {0};
+    lull_event fired = new_event();
+    CHECK_OK(lull_timer_start(&timer, lull_now(), sets, &fired));
+    return lull_event_wait(fired);
+}
+
+CASE_IN_RUN(test_t5_a_due_timer_on_a_worker_fires_while_the_clock_is_held, .virtual_clock = true)
+{
+    lull_task waiter = spawn_with(&parallel, waits_for_a_due_timer, NULL);
+    for (int64_t end = test_clock() + LULL_SECONDS(30); !has_ended(waiter) && test_clock() < end;)
+        CHECK_OK(lull_yield());
+    CHECK(has_ended(waiter));
+    CHECK_OK(join(waiter));
+}
+
 TEST_MAIN(TEST(test_e2_a_cycle_across_threads_is_reported_with_its_tasks),
           TEST(test_e2_the_alarm_waits_for_work_timers_and_jobs_on_workers),
           TEST(test_e2_the_alarm_comes_when_the_last_remote_is_freed),
@@ -224,4 +247,5 @@ TEST_MAIN(TEST(test_e2_a_cycle_across_threads_is_reported_with_its_tasks),
           TEST(test_e2_a_cancelled_timer_on_a_worker_hides_no_deadlock),
           TEST(test_e2_a_wake_up_in_flight_is_neither_lost_nor_a_deadlock),
           TEST(test_t4_a_wake_up_in_flight_holds_the_clock),
-          TEST(test_t4_every_thread_shares_one_virtual_clock))
+          TEST(test_t4_every_thread_shares_one_virtual_clock),
+          TEST(test_t5_a_due_timer_on_a_worker_fires_while_the_clock_is_held))

@@ -199,6 +199,38 @@ static void test_e1_an_accepted_post_runs_and_then_the_remote_is_closed(void)
     lull_remote_free(remote);
 }
 
+static test_thread *completer;
+
+static int hears_from_a_thread(void *value)
+{
+    completer = test_thread_start(completes, value);
+    return lull_future_wait(future, NULL);
+}
+
+static int hears_behind_a_shield(void *value)
+{
+    return CHECK_OK(lull_shield(hears_from_a_thread, value)) ? traces("h") : LULL_OK;
+}
+
+static void spawns_a_listener(void *value)
+{
+    CHECK_OK(lull_spawn(NULL, hears_behind_a_shield, value));
+}
+
+static int posts_a_listener_and_ends(void *value)
+{
+    open_remote();
+    return lull_remote_post(remote, spawns_a_listener, value);
+}
+
+static void test_e1_a_task_from_the_last_post_can_still_be_reached(void)
+{
+    CHECK_OK(test_run_real(posts_a_listener_and_ends, NULL));
+    CHECK_TRACE("h");
+    test_thread_join(completer);
+    lull_remote_free(remote);
+}
+
 static int lets_main_end(void *unused)
 {
     CHECK_OK(lull_future_complete(future, NULL));
@@ -294,6 +326,7 @@ TEST_MAIN(TEST_IN_REAL_RUN(test_posts_run_on_the_runs_thread_in_order),
           TEST_IN_REAL_RUN(test_o4_a_callback_that_posts_itself_starves_nobody),
           TEST_IN_REAL_RUN(test_o4_a_yielding_task_hears_from_another_thread),
           TEST(test_e1_an_accepted_post_runs_and_then_the_remote_is_closed),
+          TEST(test_e1_a_task_from_the_last_post_can_still_be_reached),
           TEST(test_e1_the_end_of_a_run_releases_a_blocked_caller),
           TEST(test_t4_another_thread_gets_its_grace),
           TEST(test_t4_a_silent_remote_does_not_stop_the_clock),
