@@ -130,7 +130,7 @@ void lull__idle(lull__worker *self, int64_t limit)
     if (self->queue.first || self->finished.first)
         return;
     /* Each batch of posts takes their cache lines from the poster, so let the next one grow. */
-    if (self->habits.flooded && !self->timers->rows)
+    if (self->habits.flooded && !self->timers->levels)
         lull__spin_until(lull__earlier(lull__clock() + FLOOD_PAUSE, limit));
     self->habits.flooded = false;
     if (lull__has_mail(self))

@@ -115,7 +115,7 @@ lull__task *lull__alarm_claim(lull__worker *self, lull__alarm *alarm)
  * cancels it (C2). A callback can still be stopped until its turn comes (T5). */
 static void collect_due(lull__worker *self)
 {
-    if (!self->timers->rows || !lull__passed(self, lull__timers_earliest(self->timers)))
+    if (!self->timers->levels || !lull__passed(self, lull__timers_earliest(self->timers)))
         return;
     int64_t now = lull__now(self);
     lull__timers_collect(self->timers, now, &self->due);
@@ -185,7 +185,7 @@ bool lull__anything_due(lull__worker *self)
     if ((self->io_waits && poll_due(self)) ||
         (self->trim_time && lull__clock_coarse() >= self->trim_time))
         return true;
-    if (!self->timers->rows)
+    if (!self->timers->levels)
         return false;
     int64_t earliest = lull__timers_earliest(self->timers);
     if (self->io_waits && !self->virtual_clock)

@@ -69,7 +69,7 @@ static inline bool lull__may_go_on(const lull__worker *self)
 /* Whether anything could fall due between rounds. */
 static inline bool lull__expectant(const lull__worker *self)
 {
-    return (self->timers->rows | self->io_waits | (uint64_t)self->trim_time) != 0;
+    return (self->timers->levels | self->io_waits | (uint64_t)self->trim_time) != 0;
 }
 
 /* Takes the first task of the round, and warms the cache for the two behind it. */

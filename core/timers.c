@@ -2,7 +2,13 @@
 
 #include <string.h>
 
-enum { CROWD = 32768 };
+enum {
+    CROWD = 2048,
+    PATIENCE = 16, /* a slot that is renewed gets room for so many crowds */
+    FAR_LEVEL = 5, /* from here up, a slot spans a second or more */
+    LONG_LIST = 64,
+    LISTS_AT_ONCE = 8
+};
 
 static int64_t deadline_of(const lull__link *link)
 {
@@ -11,7 +17,7 @@ static int64_t deadline_of(const lull__link *link)
 
 void lull__timers_init(lull__timers *timers, int64_t now)
 {
-    memset(timers, 0, offsetof(lull__timers, slots));
+    memset(timers, 0, offsetof(lull__timers, finer) + (size_t)LULL__LEVELS * LULL__DIGITS);
     timers->base = now;
     timers->crowd = CROWD;
 }
@@ -52,19 +58,11 @@ static int64_t slot_start(const lull__timers *timers, unsigned slot)
     return (int64_t)((above | slot % LULL__DIGITS) << shift);
 }
 
-/* Files a list of alarms again: in the spare `row`, or if that is 0 by their deadlines. A long list
- * is cold, so a second walk comes from its far end, and the cache misses of the two overlap. */
+/* Files a list of alarms again: in the spare `row`, or if that is 0 by their deadlines. */
 static void refile(lull__timers *timers, lull__link *list, unsigned row)
 {
-    lull__link *back = list->previous;
     for (lull__link *link = list->next, *next; link != list; link = next) {
         next = link->next;
-        if (back == link || back == next)
-            back = NULL;
-        if (back) {
-            back = back->previous;
-            lull__prefetch(back);
-        }
         int64_t deadline = deadline_of(link);
         unsigned index = row ? row * LULL__DIGITS + lull__timers_digit(deadline, timers->level[row])
                              : lull__timers_slot(timers, deadline);
@@ -73,42 +71,75 @@ static void refile(lull__timers *timers, lull__link *list, unsigned row)
     lull__list_init(list);
 }
 
-/* ---- Crowded slots ---- */
-
-/* Removals give no room back, so a slot that is out of room may hold few. */
-static bool crowded(const lull__timers *timers, const lull__link *list)
+static const lull__link *fetch(const lull__link *link)
 {
-    const lull__link *link = list->next;
-    for (int32_t count = timers->crowd / 8; count > 0 && link != list; count--)
-        link = link->next;
-    return link != list;
+    lull__prefetch((const void *)((uintptr_t)link + sizeof(lull_timer) - 1));
+    return link;
 }
 
-static void refine(lull__timers *timers, unsigned index)
+/* A long list is cold, and walking it is one cache miss after another. So walk it from both ends,
+ * and the lists of the next slots beside it, since their misses then overlap. */
+static void warm(lull__timers *timers, unsigned row)
+{
+    const lull__link *fronts[LISTS_AT_ONCE], *backs[LISTS_AT_ONCE];
+    unsigned count = 0;
+    uint64_t bits = timers->occupied[row];
+    do {
+        lull__timer_slot *slot = &timers->slots[row * LULL__DIGITS + lull__lowest_bit(bits)];
+        slot->warmed = true;
+        fronts[count] = backs[count] = &slot->alarms;
+    } while (++count < LISTS_AT_ONCE && (bits &= bits - 1));
+    do {
+        for (unsigned i = 0; i < count; i++) {
+            fronts[i] = fetch(fronts[i]->next);
+            backs[i] = fetch(backs[i]->previous);
+        }
+    } while (fronts[0] != backs[0] && fronts[0]->next != backs[0]);
+}
+
+/* ---- Crowded slots ---- */
+
+static bool in_use(const lull__timers *timers, unsigned index)
+{
+    return timers->occupied[index / LULL__DIGITS] >> (index % LULL__DIGITS) & 1;
+}
+
+/* Where a new alarm with this deadline would go. */
+static unsigned finest_slot(const lull__timers *timers, int64_t deadline)
+{
+    unsigned index = lull__timers_slot(timers, deadline);
+    while (timers->finer[index])
+        index = lull__timers_descend(timers, index, deadline);
+    return index;
+}
+
+void lull__timers_refund(lull__timers *timers, int64_t deadline)
+{
+    unsigned index = finest_slot(timers, deadline);
+    if (in_use(timers, index) && timers->slots[index].room / PATIENCE < timers->crowd)
+        timers->slots[index].room += LULL__REMOVALS_PER_REFUND;
+}
+
+void lull__timers_relieve(lull__timers *timers, unsigned index)
 {
     lull__timer_slot *slot = &timers->slots[index];
     unsigned own = index / LULL__DIGITS, level = own < LULL__LEVELS ? own : timers->level[own];
-    uint32_t spares = ~timers->rows >> LULL__LEVELS;
-    if (!level || !spares || !crowded(timers, &slot->alarms))
+    /* Far alarms are mostly moved or stopped before they are due, which a finer row slows. */
+    bool refine =
+        level && (level < FAR_LEVEL || slot->renewed) && timers->spares < LULL__ROWS - LULL__LEVELS;
+    slot->room = timers->crowd * PATIENCE;
+    slot->renewed = true;
+    if (!refine)
         return;
-    slot->finer = LULL__LEVELS + lull__lowest_bit(spares);
-    timers->parent[slot->finer] = (uint16_t)index;
-    timers->level[slot->finer] = (uint8_t)(level - 1);
-    refile(timers, &slot->alarms, slot->finer);
-}
-
-void lull__timers_add_to_crowd(lull__timers *timers, unsigned index, lull__alarm *alarm)
-{
-    lull__timer_slot *slot = &timers->slots[index];
-    if (!slot->finer)
-        refine(timers, index);
-    slot->room = slot->finer ? 0 : timers->crowd;
-    if (!slot->finer) {
-        lull__list_append(&slot->alarms, &alarm->link);
-        return;
-    }
-    unsigned digit = lull__timers_digit(alarm->deadline, timers->level[slot->finer]);
-    lull__timers_file(timers, slot->finer * LULL__DIGITS + digit, alarm);
+    unsigned row = LULL__LEVELS;
+    while (timers->occupied[row])
+        row++;
+    timers->spares++;
+    timers->finer[index] = (uint8_t)row;
+    timers->parent[row] = (uint16_t)index;
+    timers->level[row] = (uint8_t)(level - 1);
+    memset(&timers->finer[(size_t)row * LULL__DIGITS], 0, LULL__DIGITS);
+    refile(timers, &slot->alarms, row);
 }
 
 /* Moves a spare row into the level that it stands for, which is empty. */
@@ -116,39 +147,45 @@ static void promote(lull__timers *timers, unsigned row)
 {
     unsigned level = timers->level[row];
     for (uint64_t bits = timers->occupied[row]; bits; bits &= bits - 1) {
-        unsigned digit = lull__lowest_bit(bits), index = level * LULL__DIGITS + digit;
-        lull__timer_slot *from = &timers->slots[row * LULL__DIGITS + digit],
-                         *to = &timers->slots[index];
-        *to = *from;
-        lull__list_init(&to->alarms);
-        lull__list_splice(&to->alarms, &from->alarms);
-        if (to->finer)
-            timers->parent[to->finer] = (uint16_t)index;
+        unsigned from = row * LULL__DIGITS + lull__lowest_bit(bits);
+        unsigned to = level * LULL__DIGITS + lull__lowest_bit(bits);
+        timers->slots[to] = timers->slots[from];
+        lull__list_init(&timers->slots[to].alarms);
+        lull__list_splice(&timers->slots[to].alarms, &timers->slots[from].alarms);
+        timers->finer[to] = timers->finer[from];
+        if (timers->finer[to])
+            timers->parent[timers->finer[to]] = (uint16_t)to;
     }
     timers->occupied[level] = timers->occupied[row];
+    timers->levels |= 1U << level;
     timers->occupied[row] = 0;
-    timers->rows ^= 1U << level | 1U << row;
+    timers->finer[timers->parent[row]] = 0;
+    timers->spares--;
 }
 
 /* ---- Taking alarms out ---- */
 
 void lull__timers_collect(lull__timers *timers, int64_t now, lull__link *due)
 {
-    while (timers->rows) {
-        unsigned index = lull__timers_first(timers);
+    while (timers->levels) {
+        unsigned level = lull__lowest_bit(timers->levels),
+                 index = lull__timers_first_in(timers, level);
         int64_t start = slot_start(timers, index);
         if (start > now)
             break;
         lull__timer_slot *slot = &timers->slots[index];
         lull__link *alarms = &slot->alarms;
+        if (LULL_UNLIKELY(slot->renewed || timers->crowd - slot->room > LONG_LIST) && level &&
+            !slot->warmed)
+            warm(timers, level);
         lull__timers_vacate(timers, index);
-        if (timers->overdue && index < LULL__DIGITS)
+        if (timers->overdue && !level)
             sort(alarms);
         timers->overdue = false;
-        if (slot->finer) {
+        if (timers->finer[index]) {
             timers->base = start;
-            promote(timers, slot->finer);
-        } else if (index < LULL__DIGITS ||
+            promote(timers, timers->finer[index]);
+        } else if (!level ||
                    (alarms->next == alarms->previous && deadline_of(alarms->next) <= now)) {
             lull__list_splice(due, alarms);
         } else {
@@ -166,40 +203,26 @@ void lull__timers_drain(lull__timers *timers, lull__link *list)
         for (uint64_t bits = timers->occupied[row]; bits; bits &= bits - 1)
             lull__list_splice(list,
                               &timers->slots[row * LULL__DIGITS + lull__lowest_bit(bits)].alarms);
-        timers->occupied[row] = 0;
     }
-    timers->rows = 0;
+    lull__timers_init(timers, timers->base);
 }
 
 /* ---- Checking ---- */
-
-/* Whether a new alarm with this deadline would go to the slot, and no `least` on the way is later.
- */
-static bool leads_to(const lull__timers *timers, int64_t deadline, const lull__timer_slot *goal)
-{
-    for (unsigned index = lull__timers_slot(timers, deadline);;) {
-        const lull__timer_slot *slot = &timers->slots[index];
-        if (!(timers->occupied[index / LULL__DIGITS] >> (index % LULL__DIGITS) & 1) ||
-            deadline < slot->least)
-            return false;
-        if (!slot->finer)
-            return slot == goal;
-        index =
-            slot->finer * LULL__DIGITS + lull__timers_digit(deadline, timers->level[slot->finer]);
-    }
-}
 
 static bool check_slot(const lull__timers *timers, unsigned index)
 {
     const lull__timer_slot *slot = &timers->slots[index];
     const lull__link *alarms = &slot->alarms;
-    if (slot->finer)
-        return lull__list_empty(alarms) && timers->occupied[slot->finer] &&
-               timers->parent[slot->finer] == index;
+    unsigned finer = timers->finer[index];
+    if (!in_use(timers, index))
+        return !finer;
+    if (finer)
+        return lull__list_empty(alarms) && timers->occupied[finer] &&
+               timers->parent[finer] == index;
     for (const lull__link *link = alarms->next; link != alarms; link = link->next) {
         int64_t deadline = deadline_of(link);
-        if (link->next->previous != link || !leads_to(timers, deadline, slot) ||
-            (deadline < timers->base && !timers->overdue))
+        if (link->next->previous != link || finest_slot(timers, deadline) != index ||
+            deadline < slot->least || (deadline < timers->base && !timers->overdue))
             return false;
     }
     return !lull__list_empty(alarms) && alarms->next->previous == alarms;
@@ -207,12 +230,16 @@ static bool check_slot(const lull__timers *timers, unsigned index)
 
 bool lull__timers_check(const lull__timers *timers)
 {
+    uint32_t levels = 0, spares = 0;
     for (unsigned row = 0; row < LULL__ROWS; row++) {
-        if ((timers->occupied[row] != 0) != (timers->rows >> row & 1))
-            return false;
-        for (uint64_t bits = timers->occupied[row]; bits; bits &= bits - 1)
-            if (!check_slot(timers, row * LULL__DIGITS + lull__lowest_bit(bits)))
+        bool used = timers->occupied[row] != 0;
+        if (row < LULL__LEVELS)
+            levels |= (uint32_t)used << row;
+        else
+            spares += used;
+        for (unsigned digit = 0; (used || row < LULL__LEVELS) && digit < LULL__DIGITS; digit++)
+            if (!check_slot(timers, row * LULL__DIGITS + digit))
                 return false;
     }
-    return true;
+    return levels == timers->levels && spares == timers->spares;
 }

@@ -20,24 +20,29 @@ enum {
     LULL__DIGIT_BITS = 6,
     LULL__DIGITS = 64,
     LULL__LEVELS = 11,
-    LULL__ROWS = 32 /* one for each level, then the spares */
+    LULL__REMOVALS_PER_REFUND = 32,
+    LULL__ROWS = 128 /* one for each level, then the spares */
 };
 
 typedef struct lull__timer_slot {
-    lull__link alarms; /* empty if it has a `finer` row */
-    int64_t least;     /* no deadline in it is earlier */
-    int32_t room;      /* how many more may be added before it might be crowded */
-    uint32_t finer;    /* a spare row, or 0 */
+    lull__link alarms;
+    int64_t least; /* no deadline among them is earlier */
+    int32_t room;  /* how many more may be added before it is crowded, roughly */
+    bool renewed;  /* it has run out of room before */
+    bool warmed;   /* its alarms have been fetched into the cache */
 } lull__timer_slot;
 
 typedef struct lull__timers {
-    int64_t base;  /* not negative; an earlier deadline is filed under `base` itself */
-    uint32_t rows; /* a bit for each row in use */
+    int64_t base;    /* not negative; an earlier deadline is filed under `base` itself */
+    uint32_t levels; /* a bit for each level in use */
+    uint32_t spares; /* how many spare rows are in use */
+    uint32_t removals;
     int32_t crowd; /* the `room` of a new slot; a test may lower it */
     bool overdue;  /* some deadline is earlier than `base`, so that slot needs sorting */
     uint64_t occupied[LULL__ROWS]; /* a bit for each slot in use; the others hold garbage */
     uint16_t parent[LULL__ROWS];   /* the slot that a spare row refines */
     uint8_t level[LULL__ROWS];     /* the digit that it stands for */
+    uint8_t finer[LULL__ROWS * LULL__DIGITS]; /* the spare row that has a slot's alarms, or 0 */
     lull__timer_slot slots[LULL__ROWS * LULL__DIGITS];
 } lull__timers;
 
@@ -53,7 +58,11 @@ void lull__timers_drain(lull__timers *timers, lull__link *list);
 /* Whether the structure is as this header says. For tests. */
 bool lull__timers_check(const lull__timers *timers);
 
-void lull__timers_add_to_crowd(lull__timers *timers, unsigned index, lull__alarm *alarm);
+/* For a slot that is out of room. */
+void lull__timers_relieve(lull__timers *timers, unsigned index);
+
+/* Finding an alarm's slot would slow every removal, so one in several gives room back for all. */
+void lull__timers_refund(lull__timers *timers, int64_t deadline);
 
 static inline unsigned lull__timers_digit(int64_t deadline, unsigned level)
 {
@@ -67,37 +76,59 @@ static inline unsigned lull__timers_slot(const lull__timers *timers, int64_t dea
     return level * LULL__DIGITS + lull__timers_digit(key, level);
 }
 
-/* The earliest slot in use. The wheel is not empty. */
-static inline unsigned lull__timers_first(const lull__timers *timers)
+/* The slot of the finer row, or the same one if it has none. Which it will be is too hard to
+ * predict for a branch. */
+static inline unsigned lull__timers_descend(const lull__timers *timers, unsigned index,
+                                            int64_t deadline)
 {
-    unsigned level = lull__lowest_bit(timers->rows);
-    return level * LULL__DIGITS + lull__lowest_bit(timers->occupied[level]);
+    unsigned row = timers->finer[index];
+    unsigned below = row * LULL__DIGITS + lull__timers_digit(deadline, timers->level[row]);
+    unsigned stay = (row - 1) >> 8; /* a mask, if `row` is 0 */
+    return (index & stay) | (below & ~stay);
+}
+
+/* The earliest slot of a row that is in use. */
+static inline unsigned lull__timers_first_in(const lull__timers *timers, unsigned row)
+{
+    return row * LULL__DIGITS + lull__lowest_bit(timers->occupied[row]);
 }
 
 /* No deadline is earlier. It is exact unless alarms were removed; collecting at that time then
  * finds nothing and moves it on. */
 static inline int64_t lull__timers_earliest(const lull__timers *timers)
 {
-    return timers->rows ? timers->slots[lull__timers_first(timers)].least : LULL__NEVER;
+    if (!timers->levels)
+        return LULL__NEVER;
+    unsigned index = lull__timers_first_in(timers, lull__lowest_bit(timers->levels));
+    while (LULL_UNLIKELY(timers->finer[index]))
+        index = lull__timers_first_in(timers, timers->finer[index]);
+    return timers->slots[index].least;
 }
 
-static inline void lull__timers_file(lull__timers *timers, unsigned index, lull__alarm *alarm)
+LULL_INLINE void lull__timers_file(lull__timers *timers, unsigned index, lull__alarm *alarm)
 {
+    int64_t deadline = alarm->deadline;
+    if (LULL_UNLIKELY(timers->spares)) {
+        do
+            index = lull__timers_descend(timers, index, deadline);
+        while (LULL_UNLIKELY(timers->finer[index]));
+    }
     lull__timer_slot *slot = &timers->slots[index];
     unsigned row = index / LULL__DIGITS;
     uint64_t bit = UINT64_C(1) << (index % LULL__DIGITS);
     if (!(timers->occupied[row] & bit)) {
         timers->occupied[row] |= bit;
-        timers->rows |= 1U << row;
-        *slot = (lull__timer_slot){{&alarm->link, &alarm->link}, alarm->deadline, timers->crowd, 0};
+        if (LULL_LIKELY(row < LULL__LEVELS))
+            timers->levels |= 1U << row;
+        *slot =
+            (lull__timer_slot){{&alarm->link, &alarm->link}, deadline, timers->crowd, false, false};
         alarm->link = (lull__link){&slot->alarms, &slot->alarms};
         return;
     }
-    slot->least = alarm->deadline < slot->least ? alarm->deadline : slot->least;
-    if (LULL_LIKELY(--slot->room > 0))
-        lull__list_append(&slot->alarms, &alarm->link);
-    else
-        lull__timers_add_to_crowd(timers, index, alarm);
+    slot->least = deadline < slot->least ? deadline : slot->least;
+    lull__list_append(&slot->alarms, &alarm->link);
+    if (LULL_UNLIKELY(--slot->room == 0))
+        lull__timers_relieve(timers, index);
 }
 
 static inline unsigned lull__timers_place(lull__timers *timers, int64_t deadline)
@@ -121,16 +152,21 @@ static inline void lull__timers_vacate(lull__timers *timers, unsigned index)
         timers->occupied[row] &= ~(UINT64_C(1) << (index % LULL__DIGITS));
         if (timers->occupied[row])
             return;
-        timers->rows &= ~(1U << row);
-        if (LULL_LIKELY(row < LULL__LEVELS))
+        if (LULL_LIKELY(row < LULL__LEVELS)) {
+            timers->levels &= ~(1U << row);
             return;
+        }
         index = timers->parent[row];
+        timers->finer[index] = 0;
+        timers->spares--;
     }
 }
 
 /* Takes an alarm out of the wheel, or out of the list that it was collected into. */
 static inline void lull__timers_remove(lull__timers *timers, lull__alarm *alarm)
 {
+    if (LULL_UNLIKELY(++timers->removals % LULL__REMOVALS_PER_REFUND == 0))
+        lull__timers_refund(timers, alarm->deadline);
     lull__link *next = alarm->link.next, *previous = alarm->link.previous;
     lull__list_remove(&alarm->link);
     if (next == previous) {

@@ -27,29 +27,34 @@ static model *model_new(int64_t now, unsigned scale)
     return &self;
 }
 
-static void forget(model *self, size_t index)
+/* Returns whether the alarm was pending. */
+static bool forget(model *self, const lull__alarm *alarm)
 {
+    size_t index = 0;
+    while (index < self->count && self->sorted[index] != alarm)
+        index++;
+    if (index == self->count)
+        return false;
     for (self->count--; index < self->count; index++)
         self->sorted[index] = self->sorted[index + 1];
+    return true;
 }
 
 static void stop(model *self, lull__alarm *alarm)
 {
-    for (size_t i = 0; i < self->count; i++) {
-        if (self->sorted[i] == alarm) {
-            lull__timers_remove(&self->wheel, alarm);
-            forget(self, i);
-            break;
-        }
-    }
+    if (forget(self, alarm))
+        lull__timers_remove(&self->wheel, alarm);
     CHECK(!alarm->link.next);
 }
 
 static void start(model *self, lull__alarm *alarm, int64_t deadline)
 {
-    stop(self, alarm);
-    alarm->deadline = deadline;
-    lull__timers_add(&self->wheel, alarm);
+    if (forget(self, alarm)) {
+        lull__timers_move(&self->wheel, alarm, deadline);
+    } else {
+        alarm->deadline = deadline;
+        lull__timers_add(&self->wheel, alarm);
+    }
     size_t place = self->count++;
     for (; place > 0 && self->sorted[place - 1]->deadline > deadline; place--)
         self->sorted[place] = self->sorted[place - 1];
@@ -154,7 +159,7 @@ static bool follow_histories(int32_t crowd)
         self->wheel.crowd = crowd;
         for (int64_t step = 0; step < steps && !test_failed(); step++) {
             take_a_step(self);
-            refined = refined || self->wheel.rows >> LULL__LEVELS;
+            refined = refined || self->wheel.spares;
             check_agreement(self);
         }
         run_out(self);
@@ -164,7 +169,7 @@ static bool follow_histories(int32_t crowd)
 
 static void test_the_wheel_agrees_with_a_sorted_list(void)
 {
-    CHECK(!follow_histories(INT32_MAX));
+    CHECK(!follow_histories(1000000));
 }
 
 static void test_crowded_slots_keep_the_order(void)
