@@ -65,7 +65,7 @@ void lull__pool_delegate(lull__worker *self)
  * done with it queues it. Returns whether that was the caller. */
 static bool enqueue(lull__pool *pool, lull__task *task)
 {
-    if (task->worker && lull__add(&task->handover, 1) == 0)
+    if (task->worker && !lull__load(&task->handover) && lull__add(&task->handover, 1) == 0)
         return false;
     lull__store(&task->handover, 0);
     lull__acquire_always(&pool->queue_lock);
@@ -79,7 +79,9 @@ static bool enqueue(lull__pool *pool, lull__task *task)
 void lull__pool_hand_over(lull__worker *self, lull__task *task)
 {
     lull__pool *pool = lull__load_pointer(&self->run->pool);
-    if (enqueue(pool, task))
+    if (task == self->current) /* it is its own waker */
+        lull__store(&task->handover, 1);
+    else if (enqueue(pool, task))
         recruit(self, pool);
 }
 
