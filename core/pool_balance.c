@@ -11,7 +11,7 @@
 #include "core/idle.h"
 
 #define LONGEST_DEFERRAL LULL_MS(1)
-#define SHORT_TASK 400 /* ns */
+#define SHORT_TASK 700 /* ns */
 #define GLANCE LULL_US(2)
 #define NAP LULL_US(100)
 
