@@ -119,8 +119,8 @@ int lull__pool_offer(lull__worker *self)
 /* Whether the worker's next round would have nothing in it but the pool's tasks. */
 static bool only_serves(const lull__worker *self)
 {
-    return !self->queue.first && !lull__has_mail(self) && !lull__expectant(self) &&
-           lull__load64(&((lull__pool *)self->run->pool)->earliest) == LULL__NEVER;
+    return !self->queue.first && !lull__has_mail(self) && !lull__has_errands(self) &&
+           !lull__pool_has_alarms(self->run->pool);
 }
 
 void lull__pool_serve(lull__worker *self, int count, bool occupied)

@@ -64,6 +64,11 @@ void lull__pool_delegate(lull__worker *self);
 /* Says that the worker is watching the queue, so that nobody need be woken for it. */
 void lull__pool_search(lull__worker *self);
 
+static inline bool lull__pool_has_alarms(const lull__pool *pool)
+{
+    return lull__load64(&pool->earliest) != LULL__NEVER;
+}
+
 static inline bool lull__pool_has_work(const lull__worker *self)
 {
     return !self->sharing.aloof_until && lull__load(&((lull__pool *)self->run->pool)->queued) > 0;

@@ -182,6 +182,9 @@ static bool poll_due(lull__worker *self)
 
 bool lull__anything_due(lull__worker *self)
 {
+    const lull__pool *pool = self->pooled ? self->run->pool : NULL;
+    if (pool && (lull__load(&pool->queued) || lull__pool_has_alarms(pool)))
+        return true;
     if ((self->io_waits && poll_due(self)) ||
         (self->trim_time && lull__clock_coarse() >= self->trim_time))
         return true;

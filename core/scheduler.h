@@ -66,10 +66,16 @@ static inline bool lull__may_go_on(const lull__worker *self)
     return !self->tethered && !lull__has_mail(self);
 }
 
-/* Whether anything could fall due between rounds. */
-static inline bool lull__expectant(const lull__worker *self)
+/* Whether anything of the worker's own could fall due between rounds. */
+static inline bool lull__has_errands(const lull__worker *self)
 {
     return (self->timers->levels | self->io_waits | (uint64_t)self->trim_time) != 0;
+}
+
+/* Whether lull__anything_due could be true. */
+static inline bool lull__expectant(const lull__worker *self)
+{
+    return lull__has_errands(self) || self->pooled;
 }
 
 /* Takes the first task of the round, and warms the cache for the two behind it. */

@@ -53,7 +53,7 @@ int lull__worker_open(lull__run *run, lull__worker *worker)
     worker->serial = run->outside.serial;
     worker->virtual_clock = run->options.virtual_clock;
     worker->direct = run->timeline ? &run->outside : worker;
-    worker->supervised = worker->pooled || run->options.seed;
+    worker->supervised = run->options.seed != 0;
     worker->random = run->options.seed * UINT64_C(0x9E3779B97F4A7C15);
     worker->nudge.fn = on_nudge;
     lull__list_init(&worker->due);
