@@ -93,7 +93,8 @@ def task_rows() -> Iterator[Row]:
 
 def sleep_rows() -> Iterator[Row]:
     yield from rows("sleepers", "{} sleeping tasks", 100_000, goal=beat("st", 1.7))
-    yield from rows("sleepers", "{} sleeping tasks", MILLION)
+    yield from rows("sleepers", "{} sleeping tasks, against the floor", 100_000, MILLION,
+                    goal=NEAR_THE_FLOOR)
     yield from rows("sleepers", "memory of {} sleeping tasks", MILLION, metric="memory",
                     goal=AtMost(5 * 1024))
     delays = (100, 330, 1000)

@@ -6,7 +6,9 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/timerfd.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum { MOST_EVENTS = 256, MOST_DESCRIPTORS = 65536 };
@@ -108,6 +110,37 @@ static void open_and_close(void)
     }
 }
 
+enum { BLOCK_STACKS = 250, PAGE = 4096, GUARD = 64 * 1024, STRIDE = GUARD + 256 * 1024 };
+
+/* Advises the same part of each stack in a block, with one call. It needs Linux 6.15. */
+static void advise_each(char *first, size_t size, int advice)
+{
+    enum { THIS_THREAD = -10000 };
+    struct iovec ranges[BLOCK_STACKS];
+    for (size_t i = 0; i < BLOCK_STACKS; i++)
+        ranges[i] = (struct iovec){first + i * STRIDE, size};
+    checked(syscall(SYS_process_madvise, THIS_THREAD, ranges, BLOCK_STACKS, advice, 0), "advise");
+}
+
+/* What any sleeper needs from the kernel: a guarded stack with one page, given back afterwards. */
+static void guarded_stacks(void)
+{
+    enum { GUARD_INSTALL = 102 };
+    const size_t size = (size_t)BLOCK_STACKS * STRIDE;
+    long count = workload_size / BLOCK_STACKS;
+    char **blocks = allocate(count, sizeof *blocks);
+    phase_begin();
+    for (long i = 0; i < count; i++) {
+        blocks[i] = mmap(NULL, size, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+        advise_each(blocks[i], GUARD, GUARD_INSTALL);
+        advise_each(blocks[i] + STRIDE - PAGE, PAGE, MADV_POPULATE_WRITE);
+    }
+    for (long i = 0; i < count; i++)
+        munmap(blocks[i], size);
+    phase_end();
+}
+
 /* On loopback the handshake is over when connect returns, so nothing has to wait. */
 static void connect_and_accept(void)
 {
@@ -143,11 +176,9 @@ static void bulk(void)
 int main(int argc, char **argv)
 {
     const workload own[] = {
-        {"lateness", lateness, loop_run},
-        {"run", open_and_close, NULL},
-        {"connect", connect_and_accept, NULL},
-        {"bulk", bulk, loop_run},
-        {NULL, NULL, NULL},
+        {"lateness", lateness, loop_run},   {"run", open_and_close, NULL},
+        {"sleepers", guarded_stacks, NULL}, {"connect", connect_and_accept, NULL},
+        {"bulk", bulk, loop_run},           {NULL, NULL, NULL},
     };
     const workload *tables[] = {socket_workloads, thread_workloads, own, NULL};
     return driver_main(argc, argv, tables);
