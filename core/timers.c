@@ -7,7 +7,8 @@ enum {
     PATIENCE = 16, /* a slot that is renewed gets room for so many crowds */
     FAR_LEVEL = 5, /* from here up, a slot spans a second or more */
     LONG_LIST = 64,
-    LISTS_AT_ONCE = 8
+    LISTS_AT_ONCE = 8,
+    HUGE_LISTS_AT_ONCE = 2 /* more would be a long pause */
 };
 
 static int64_t deadline_of(const lull__link *link)
@@ -78,8 +79,8 @@ static const lull__link *fetch(const lull__link *link)
 }
 
 /* A long list is cold, and walking it is one cache miss after another. So walk it from both ends,
- * and the lists of the next slots beside it, since their misses then overlap. */
-static void warm(lull__timers *timers, unsigned row)
+ * and the lists of the next slots beside it, up to `lists` in all: their misses then overlap. */
+static void warm(lull__timers *timers, unsigned row, unsigned lists)
 {
     const lull__link *fronts[LISTS_AT_ONCE], *backs[LISTS_AT_ONCE];
     unsigned count = 0;
@@ -88,7 +89,7 @@ static void warm(lull__timers *timers, unsigned row)
         lull__timer_slot *slot = &timers->slots[row * LULL__DIGITS + lull__lowest_bit(bits)];
         slot->warmed = true;
         fronts[count] = backs[count] = &slot->alarms;
-    } while (++count < LISTS_AT_ONCE && (bits &= bits - 1));
+    } while (++count < lists && (bits &= bits - 1));
     do {
         for (unsigned i = 0; i < count; i++) {
             fronts[i] = fetch(fronts[i]->next);
@@ -177,7 +178,7 @@ void lull__timers_collect(lull__timers *timers, int64_t now, lull__link *due)
         lull__link *alarms = &slot->alarms;
         if (LULL_UNLIKELY(slot->renewed || timers->crowd - slot->room > LONG_LIST) && level &&
             !slot->warmed)
-            warm(timers, level);
+            warm(timers, level, slot->renewed ? HUGE_LISTS_AT_ONCE : LISTS_AT_ONCE);
         lull__timers_vacate(timers, index);
         if (timers->overdue && !level)
             sort(alarms);

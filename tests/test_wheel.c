@@ -178,6 +178,47 @@ static void test_crowded_slots_keep_the_order(void)
     CHECK(follow_histories(9));
 }
 
+typedef struct numbered_alarm {
+    lull__alarm alarm;
+    size_t number; /* of its latest start */
+} numbered_alarm;
+
+/* Too many for the model, so this checks that they come out sorted, and all of them. */
+static void test_more_crowds_than_spare_rows_keep_the_order(void)
+{
+    static numbered_alarm alarms[50000];
+    lull__timers *wheel = &model_new(random_span(40), 0)->wheel;
+    wheel->crowd = 100;
+    for (size_t i = 0; i < 2 * COUNT_OF(alarms); i++) {
+        numbered_alarm *one =
+            &alarms[i < COUNT_OF(alarms) ? i : test_random_below(COUNT_OF(alarms))];
+        int64_t deadline = wheel->base + LULL_US(test_random_below(5000) * 700);
+        one->number = i;
+        if (i < COUNT_OF(alarms)) {
+            one->alarm.deadline = deadline;
+            lull__timers_add(wheel, &one->alarm);
+        } else {
+            lull__timers_move(wheel, &one->alarm, deadline);
+        }
+    }
+    CHECK_EQUAL(wheel->spares, LULL__ROWS - LULL__LEVELS);
+    CHECK(lull__timers_check(wheel));
+
+    lull__link due;
+    lull__list_init(&due);
+    while (lull__timers_earliest(wheel) != LULL__NEVER)
+        lull__timers_collect(wheel, wheel->base + random_span(24), &due);
+    size_t count = 1;
+    for (lull__link *link = due.next; link->next != &due && !test_failed();
+         link = link->next, count++) {
+        const numbered_alarm *one = (numbered_alarm *)link, *next = (numbered_alarm *)link->next;
+        CHECK(one->alarm.deadline < next->alarm.deadline ||
+              (one->alarm.deadline == next->alarm.deadline && one->number < next->number));
+    }
+    CHECK_EQUAL(count, COUNT_OF(alarms));
+    CHECK(lull__timers_check(wheel));
+}
+
 static model *fill(void)
 {
     model *self = model_new(random_span(50), 60);
@@ -218,6 +259,7 @@ static void test_the_checker_sees_a_misfiled_alarm(void)
 }
 
 TEST_MAIN(TEST(test_the_wheel_agrees_with_a_sorted_list), TEST(test_crowded_slots_keep_the_order),
+          TEST(test_more_crowds_than_spare_rows_keep_the_order),
           TEST(test_the_earliest_deadline_is_exact_if_nothing_was_removed),
           TEST(test_draining_gives_every_alarm_and_leaves_the_wheel_empty),
           TEST(test_the_checker_sees_a_misfiled_alarm))

@@ -128,8 +128,9 @@ def timer_rows() -> Iterator[Row]:
     yield from rows("timer_fire", "memory of {} timers", MILLION, metric="memory",
                     goal=AtMost(66))
     yield from rows("timer_equal", "fire {} timers with one deadline", 30_000, MILLION)
-    yield from rows("timer_pause", "longest pause with {} timers", MILLION, metric="pause",
-                    goal=None)
+    for workload, span in ("timer_pause", "second"), ("timer_pause_minute", "minute"):
+        yield from rows(workload, "longest pause with {} timers due in a " + span, MILLION,
+                        metric="pause", goal=None)
 
 
 def coordination_rows() -> Iterator[Row]:

@@ -78,6 +78,7 @@ static void replace_the_oldest(void)
 /* A pause is the CPU time from one callback of any kind to the next, so that preemption does not
  * count. That clock is slow to read, and is left alone for 20 us after each reading. */
 static int64_t longest_pause;
+static long left_to_fire;
 
 static void note_pause(void)
 {
@@ -93,9 +94,8 @@ static void note_pause(void)
 
 static void note_pause_and_count(void)
 {
-    static long fired;
     note_pause();
-    if (++fired == workload_size) {
+    if (--left_to_fire == 0) {
         report("pause", (double)longest_pause);
         finish();
     }
@@ -133,7 +133,15 @@ static void start_equal(void)
 
 static void start_pause(void)
 {
+    left_to_fire = workload_size;
     arm_all(note_pause_and_count, in_the_next_second);
+    loop_each_round(note_pause);
+}
+
+static void start_pause_minute(void)
+{
+    left_to_fire = workload_size / 30 + 1;
+    arm_all(note_pause_and_count, within_a_minute);
     loop_each_round(note_pause);
 }
 
@@ -144,5 +152,6 @@ const workload timer_workloads[] = {
     {"timer_fire", start_fire, loop_run},
     {"timer_equal", start_equal, loop_run},
     {"timer_pause", start_pause, loop_run},
+    {"timer_pause_minute", start_pause_minute, loop_run},
     {NULL, NULL, NULL},
 };
