@@ -1,4 +1,5 @@
 /* Looking at a run from inside: the task dump and the counters. */
+#include "core/group.h"
 #include "core/log.h"
 #include "core/wait.h"
 
@@ -25,16 +26,29 @@ static void describe(lull__worker *self, const lull__task *task, lull_log_fn *lo
                  waited % 1000, cancelled);
 }
 
+/* A scope's body that waits for what a failed member would have done has no other trace of it. */
+static void describe_failure(const lull_group *group, lull_log_fn *log, void *arg)
+{
+    lull__label label;
+    lull__log_to(log, arg, "task '%s': failed with %d, which its scope has yet to return",
+                 lull__name_text(group->culprit, group->culprit_id, &label), group->outcome);
+}
+
 int lull_dump(lull_log_fn *log, void *arg)
 {
     lull__worker *self = lull__self();
     if (!self)
         return LULL_NOT_IN_TASK;
     lull__run *run = self->run;
+    if (!log) {
+        log = run->options.log;
+        arg = run->options.log_arg;
+    }
     lull__acquire(self, &run->lock);
     for (lull__link *age = run->tasks.next; age != &run->tasks; age = age->next)
-        describe(self, LULL_CONTAINER(age, lull__task, age), log ? log : run->options.log,
-                 log ? arg : run->options.log_arg);
+        describe(self, LULL_CONTAINER(age, lull__task, age), log, arg);
+    for (lull__link *link = run->failed_groups.next; link != &run->failed_groups; link = link->next)
+        describe_failure(LULL_CONTAINER(link, lull_group, failed), log, arg);
     lull__release(&run->lock);
     return LULL_OK;
 }

@@ -4,7 +4,7 @@
 #include "core/log.h"
 #include "core/wait.h"
 
-static const lull__wait_type gathering = {.name = "its group"};
+static const lull__wait_type gathering = {.name = "the tasks of its scope"};
 
 static void cancel_members(lull__worker *self, lull_group *group)
 {
@@ -22,6 +22,26 @@ static void fail(lull__worker *self, lull_group *group, int status)
     cancel_members(self, group);
 }
 
+static void blame(lull__worker *self, lull_group *group, const lull__task *member)
+{
+    group->culprit = lull__name_keep(member->name);
+    group->culprit_id = member->id;
+    lull__list_append(&self->run->failed_groups, &group->failed);
+    fail(self, group, member->value.result);
+}
+
+static void forget_blame(lull_group *group)
+{
+    lull__list_remove(&group->failed);
+    lull__name_drop(group->run, group->culprit);
+}
+
+void lull__groups_close(lull__run *run)
+{
+    while (!lull__list_empty(&run->failed_groups))
+        forget_blame(LULL_CONTAINER(run->failed_groups.next, lull_group, failed));
+}
+
 void lull__group_leave(lull__worker *self, lull__task *task, bool unseen)
 {
     lull_group *group = task->group;
@@ -29,7 +49,7 @@ void lull__group_leave(lull__worker *self, lull__task *task, bool unseen)
     lull__list_remove(&task->member);
     if (LULL_UNLIKELY(lull__failed(result))) {
         if (!group->keep_going && group->outcome == LULL_OK)
-            fail(self, group, result);
+            blame(self, group, task);
         else if (unseen || group->keep_going)
             lull__log_failure(self->run, task, result);
     }
@@ -76,6 +96,8 @@ static int gather(lull__task *task, lull_group *group, int result)
         if (earlier && group->outcome == earlier)
             group->outcome = interruption; /* a cancellation outranks a deadline */
     }
+    if (LULL_UNLIKELY(group->failed.next))
+        forget_blame(group);
     lull__release(&group->run->lock);
     return group->outcome ? group->outcome : result;
 }

@@ -2,6 +2,7 @@
 #include "core/run.h"
 
 #include "core/channel.h"
+#include "core/group.h"
 #include "core/io.h"
 #include "core/log.h"
 #include "core/observe.h"
@@ -83,6 +84,7 @@ static lull__run *run_new(const lull_run_options *options)
     run->busy = 1;
     run->horizon = LULL__NEVER;
     lull__list_init(&run->tasks);
+    lull__list_init(&run->failed_groups);
     lull__list_init(&run->remotes);
     lull__list_init(&run->calls);
     run->outside.run = run;
@@ -149,6 +151,7 @@ int lull__run_finish(lull__run *run)
     lull__timeline_close(run);
     lull__remotes_close(run);
     lull__channels_close(run);
+    lull__groups_close(run);
     release_stacks(run);
     lull__objects_each(run, LULL__TASKS, forget_task);
     lull__pool_close(run);

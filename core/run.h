@@ -23,7 +23,7 @@ struct lull__run {
     char apart[LULL__CACHE_LINE];
 
     lull__lock lock; /* guards the next block, the slots of tasks, and every group */
-    lull__link tasks;
+    lull__link tasks, failed_groups;
     int64_t spawned, live;
     lull__task *main;
     bool ended; /* nothing more may be spawned */

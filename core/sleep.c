@@ -55,6 +55,7 @@ LULL_NOINLINE int lull_yield(void)
 
 /* No waker: only the alarm, or an interruption, ends it. */
 static const lull__wait_type sleeping = {.name = "a sleep to end"};
+static const lull__wait_type dormant = {.name = "an endless sleep"};
 
 /* C6: the interruption that the task ignores does not shorten the sleep, and is told afterwards. */
 static int sleep_stubbornly(lull__task *task, int64_t until)
@@ -74,7 +75,7 @@ static int sleep_task(lull__task *task, int64_t until)
 {
     if (LULL_UNLIKELY(lull__stubborn(task)))
         return sleep_stubbornly(task, until);
-    lull__wait_begin(task->worker, task, &sleeping, LULL__OPEN);
+    lull__wait_begin(task->worker, task, until == LULL__NEVER ? &dormant : &sleeping, LULL__OPEN);
     task->chores = LULL__SLEEP;
     return lull__park_bounded(task, until);
 }

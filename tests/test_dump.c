@@ -88,7 +88,27 @@ static void test_a_deadlock_dumps_the_tasks_as_they_were(void)
     CHECK_STATUS(test_run_virtual(deadlocks, NULL), LULL_DEADLOCK);
     CHECK_EQUAL(test_log_count("deadlock"), 1);
     CHECK_CONTAINS(test_log(), "task 'main': waiting for task 'stuck' for 0.000 s\n"
-                               "task 'stuck': waiting for a sleep to end for 0.000 s\n");
+                               "task 'stuck': waiting for an endless sleep for 0.000 s\n");
+}
+
+static int outwaits_a_failed_member(lull_group *group, void *unused)
+{
+    static int failure = -5;
+    lull_task_options options = {.name = "producer"};
+    CHECK_OK(lull_group_spawn_with(group, &options, NULL, returns, &failure));
+    return sleeps_forever(unused);
+}
+
+static int opens_a_doomed_scope(void *unused)
+{
+    CHECK_EQUAL(lull_scope(outwaits_a_failed_member, unused), -5);
+    return lull_dump(NULL, NULL);
+}
+
+static void test_a_dump_names_a_failure_until_its_scope_returns_it(void)
+{
+    CHECK_STATUS(test_run_virtual(opens_a_doomed_scope, NULL), LULL_DEADLOCK);
+    CHECK_EQUAL(test_log_count("task 'producer': failed with -5, which its scope has yet"), 1);
 }
 
 static void test_the_log_hook_is_given_its_argument(void)
@@ -139,6 +159,7 @@ TEST_MAIN(TEST_IN_VIRTUAL_RUN(test_a_dump_gives_each_live_task_its_state_wait_an
           TEST_IN_VIRTUAL_RUN(test_a_name_is_copied_and_stays_one_line_of_text),
           TEST_IN_VIRTUAL_RUN(test_a_long_name_is_cut_between_characters),
           TEST(test_a_deadlock_dumps_the_tasks_as_they_were),
+          TEST(test_a_dump_names_a_failure_until_its_scope_returns_it),
           TEST(test_the_log_hook_is_given_its_argument),
           TEST(test_each_slow_turn_is_reported_with_the_name_of_its_task),
           TEST(test_short_turns_and_long_waits_are_not_slow))

@@ -156,6 +156,32 @@ static void test_c6_after_two_seconds_it_is_abandoned_with_its_waiters(void)
     CHECK_OK(test_run_virtual(sleeps_an_hour, NULL));
 }
 
+static int outstays_a_failed_member(lull_group *group, void *limit)
+{
+    static int failure = -5;
+    CHECK_OK(
+        lull_group_spawn_with(group, &(lull_task_options){.name = "x"}, NULL, returns, &failure));
+    return outstays(limit);
+}
+
+static int outstays_in_a_scope(void *limit)
+{
+    return lull_scope(outstays_a_failed_member, limit);
+}
+
+static int leaves_a_mule_in_a_scope(void *limit)
+{
+    spawn(outstays_in_a_scope, limit);
+    return lull_yield();
+}
+
+static void test_c6_an_abandoned_scope_reports_its_failure_and_leaks_nothing(void)
+{
+    CHECK_STATUS(test_run_virtual(leaves_a_mule_in_a_scope, &(int64_t){INT64_MAX}), LULL_STUCK);
+    CHECK_CONTAINS(test_log(), "task 'x': failed with -5");
+    CHECK_EQUAL(test_allocations_held(), 0);
+}
+
 static int shields(void *plan)
 {
     return lull_shield(sleeps_and_traces, plan);
@@ -324,6 +350,7 @@ TEST_MAIN(TEST_IN_VIRTUAL_RUN(test_c6_an_ignored_cancellation_is_logged_once_and
           TEST_IN_VIRTUAL_RUN(test_c6_timeouts_behind_a_shield_do_not_excuse_a_cancellation),
           TEST(test_c6_a_stubborn_task_that_ends_within_two_seconds_is_waited_for),
           TEST(test_c6_after_two_seconds_it_is_abandoned_with_its_waiters),
+          TEST(test_c6_an_abandoned_scope_reports_its_failure_and_leaks_nothing),
           TEST(test_c6_honest_work_is_never_abandoned),
           TEST(test_c6_nor_is_honest_work_that_passes_between_tasks),
           TEST(test_c6_an_abandoned_task_keeps_its_stack),
