@@ -41,7 +41,8 @@ typedef struct lull__handle {
  *
  * Tasks, channels, locks, sockets and the like are small values that may be copied freely and used
  * on every thread of their run. A stale or zeroed one is detected: tasks give `LULL_INVALID` and
- * the others `LULL_CLOSED`. The end of a run frees any that are left.
+ * the others `LULL_CLOSED`. A call that fails to make one stores a stale one. The end of a run
+ * frees any that are left.
  */
 
 /** The version of this header. */
@@ -406,7 +407,8 @@ typedef struct lull_case {
 } lull_case;
 
 /** The cases. Each does what the waiting call of that kind does, and stores only if it is chosen.
- */
+ * A deadline's case gives `LULL_OK`. Intervals and sockets have no case: use a deadline, or a task
+ * that feeds a channel. */
 lull_case lull_on_send(lull_channel channel, const void *item);
 lull_case lull_on_receive(lull_channel channel, void *item);
 lull_case lull_on_future(lull_future future, void **value);
