@@ -49,6 +49,8 @@ static void learn_delay(lull__worker *self, int64_t delay)
 
 void lull__note_timers(lull__worker *self, int64_t now)
 {
+    if (self->virtual_clock)
+        return;
     lull__habits *habits = &self->habits;
     bool crowded = lull__timers_earliest(self->timers) - now < CROWD_WINDOW;
     habits->crowded = crowded ? habits->crowded + (habits->crowded < CROWD) : 0;

@@ -116,11 +116,12 @@ int lull__pool_offer(lull__worker *self)
     return count;
 }
 
-/* Whether the worker's next round would have nothing in it but the pool's tasks. */
+/* Whether the worker's next round would have nothing in it but the pool's tasks, and may follow at
+ * once. */
 static bool only_serves(const lull__worker *self)
 {
-    return !self->queue.first && !lull__has_mail(self) && !lull__has_errands(self) &&
-           !lull__pool_has_alarms(self->run->pool);
+    return !self->supervised && !self->queue.first && !lull__has_mail(self) &&
+           !lull__has_errands(self) && !lull__pool_has_alarms(self->run->pool);
 }
 
 void lull__pool_serve(lull__worker *self, int count, bool occupied)

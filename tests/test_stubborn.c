@@ -261,6 +261,34 @@ static void test_c6_nor_is_honest_work_that_passes_between_tasks(void)
     CHECK_EQUAL(test_atomic_load(&game.finished), 2);
 }
 
+static int yields_for_ever_after_a_nap(void *unused)
+{
+    (void)unused;
+    lull_shield(sleeps_an_hour, NULL);
+    for (int64_t turn = 0; turn < INT64_MAX; turn++) {
+        test_spin(LULL_US(1));
+        lull_yield();
+    }
+    return LULL_OK;
+}
+
+static int leaves_a_herd(void *unused)
+{
+    lull_task_options options = {.parallel = true, .migrate = true};
+    for (int i = 0; i < 4; i++)
+        CHECK_OK(lull_spawn_with(&options, NULL, yields_for_ever_after_a_nap, unused));
+    return LULL_OK;
+}
+
+/* They keep the pool's queue from ever being empty, whichever moment the workers are told to stop.
+ */
+static void test_c6_workers_stop_though_abandoned_tasks_are_on_offer(void)
+{
+    lull_run_options options = {.virtual_clock = true, .workers = 2};
+    for (int i = test_under(TEST_ANY_TOOL) ? 3 : 60; i > 0; i--)
+        CHECK_STATUS(test_run_with(&options, leaves_a_herd, NULL), LULL_STUCK);
+}
+
 static int lends_a_local_for_ever(void *loan)
 {
     int local = 12345;
@@ -353,5 +381,6 @@ TEST_MAIN(TEST_IN_VIRTUAL_RUN(test_c6_an_ignored_cancellation_is_logged_once_and
           TEST(test_c6_an_abandoned_scope_reports_its_failure_and_leaks_nothing),
           TEST(test_c6_honest_work_is_never_abandoned),
           TEST(test_c6_nor_is_honest_work_that_passes_between_tasks),
+          TEST(test_c6_workers_stop_though_abandoned_tasks_are_on_offer),
           TEST(test_c6_an_abandoned_task_keeps_its_stack),
           TEST(test_c6_no_way_of_ignoring_it_hangs_the_run))

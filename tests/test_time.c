@@ -176,10 +176,20 @@ static void test_t4_a_negative_grace_is_none(void)
     CHECK_AT_MOST(test_clock() - start, 1000 * LULL_MS(10) - 1);
 }
 
+static void test_t2_a_run_can_idle_at_the_end_of_the_virtual_clock(void)
+{
+    CHECK_OK(lull_sleep(LULL_FOREVER - 1000));
+    for (int i = 0; i < 4; i++)
+        CHECK_OK(lull_sleep(1));
+    CHECK_OK(lull_offload(blocks_the_thread, &(lull_duration){LULL_MS(5)}, NULL));
+    CHECK_EQUAL(lull_now().ns, LULL_FOREVER - 996);
+}
+
 TEST_MAIN(TEST_IN_REAL_RUN(test_t2_the_clock_never_goes_back),
           TEST_IN_REAL_RUN(test_t2_each_reading_is_fresh),
           TEST(test_t2_a_real_run_shares_the_clock_of_the_plain_thread),
           TEST_IN_REAL_RUN(test_t2_arithmetic_saturates),
+          TEST_IN_VIRTUAL_RUN(test_t2_a_run_can_idle_at_the_end_of_the_virtual_clock),
           TEST(test_t2_units_widen_first_and_accept_fractions),
           TEST_IN_REAL_RUN(test_t2_the_kernel_is_given_any_duration_safely),
           TEST_IN_VIRTUAL_RUN(test_t4_the_clock_starts_at_zero_and_jumps_to_each_deadline),
