@@ -30,16 +30,10 @@ static void blame(lull__worker *self, lull_group *group, const lull__task *membe
     fail(self, group, member->value.result);
 }
 
-static void forget_blame(lull_group *group)
-{
-    lull__list_remove(&group->failed);
-    lull__name_drop(group->run, group->culprit);
-}
-
 void lull__groups_close(lull__run *run)
 {
-    while (!lull__list_empty(&run->failed_groups))
-        forget_blame(LULL_CONTAINER(run->failed_groups.next, lull_group, failed));
+    for (lull__link *link = run->failed_groups.next; link != &run->failed_groups; link = link->next)
+        lull__name_drop(run, LULL_CONTAINER(link, lull_group, failed)->culprit);
 }
 
 void lull__group_leave(lull__worker *self, lull__task *task, bool unseen)
@@ -96,8 +90,10 @@ static int gather(lull__task *task, lull_group *group, int result)
         if (earlier && group->outcome == earlier)
             group->outcome = interruption; /* a cancellation outranks a deadline */
     }
-    if (LULL_UNLIKELY(group->failed.next))
-        forget_blame(group);
+    if (LULL_UNLIKELY(group->failed.next)) {
+        lull__list_remove(&group->failed);
+        lull__name_drop(group->run, group->culprit);
+    }
     lull__release(&group->run->lock);
     return group->outcome ? group->outcome : result;
 }

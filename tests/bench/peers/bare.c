@@ -113,12 +113,12 @@ static void open_and_close(void)
 enum { BLOCK_STACKS = 250, PAGE = 4096, GUARD = 64 * 1024, STRIDE = GUARD + 256 * 1024 };
 
 /* Advises the same part of each stack in a block, with one call. It needs Linux 6.15. */
-static void advise_each(char *first, size_t size, int advice)
+static void advise_each(void *first, size_t size, int advice)
 {
     enum { THIS_THREAD = -10000 };
     struct iovec ranges[BLOCK_STACKS];
     for (size_t i = 0; i < BLOCK_STACKS; i++)
-        ranges[i] = (struct iovec){first + i * STRIDE, size};
+        ranges[i] = (struct iovec){(char *)first + i * STRIDE, size};
     checked(syscall(SYS_process_madvise, THIS_THREAD, ranges, BLOCK_STACKS, advice, 0), "advise");
 }
 
