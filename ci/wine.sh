@@ -9,6 +9,7 @@ start_wine() {
     export WINEDLLOVERRIDES='mscoree=;mshtml=;winemenubuilder.exe=d;winedbg.exe=d'
     unset DISPLAY WAYLAND_DISPLAY
     mkdir -p "$WINEPREFIX"
+    wine_chosen=yes
     # Debian's `wine` is a script that asks for the 32-bit half too.
     runner=(/usr/lib/wine/wine64)
     # A server that stays up saves each program nearly two seconds.
@@ -19,7 +20,7 @@ start_wine() {
 
 # Ends the server of this prefix alone, if there is one.
 stop_wine() {
-    [ -n "${runner[*]}" ] || return 0
+    [ -n "${wine_chosen:-}" ] || return 0
     wineserver -k || true
     wineserver -w
 }
