@@ -6,6 +6,7 @@ enum {
     CROWD = 2048,
     PATIENCE = 16, /* a slot that is renewed gets room for so many crowds */
     FAR_LEVEL = 5, /* from here up, a slot spans a second or more */
+    RESERVE = 21,  /* spare rows that only a renewed slot may take */
     LONG_LIST = 64,
     LISTS_AT_ONCE = 8,
     HUGE_LISTS_AT_ONCE = 2 /* more would be a long pause */
@@ -125,9 +126,9 @@ void lull__timers_relieve(lull__timers *timers, unsigned index)
 {
     lull__timer_slot *slot = &timers->slots[index];
     unsigned own = index / LULL__DIGITS, level = own < LULL__LEVELS ? own : timers->level[own];
+    unsigned left = LULL__ROWS - LULL__LEVELS - timers->spares;
     /* Far alarms are mostly moved or stopped before they are due, which a finer row slows. */
-    bool refine =
-        level && (level < FAR_LEVEL || slot->renewed) && timers->spares < LULL__ROWS - LULL__LEVELS;
+    bool refine = level && (slot->renewed ? left > 0 : level < FAR_LEVEL && left > RESERVE);
     slot->room = timers->crowd * PATIENCE;
     slot->renewed = true;
     if (!refine)

@@ -188,7 +188,7 @@ static void test_more_crowds_than_spare_rows_keep_the_order(void)
 {
     static numbered_alarm alarms[50000];
     lull__timers *wheel = &model_new(random_span(40), 0)->wheel;
-    wheel->crowd = 100;
+    wheel->crowd = 10;
     for (size_t i = 0; i < 2 * COUNT_OF(alarms); i++) {
         numbered_alarm *one =
             &alarms[i < COUNT_OF(alarms) ? i : test_random_below(COUNT_OF(alarms))];
@@ -216,6 +216,23 @@ static void test_more_crowds_than_spare_rows_keep_the_order(void)
               (one->alarm.deadline == next->alarm.deadline && one->number < next->number));
     }
     CHECK_EQUAL(count, COUNT_OF(alarms));
+    CHECK(lull__timers_check(wheel));
+}
+
+static void test_small_crowds_leave_a_spare_row_for_a_huge_one(void)
+{
+    static lull__alarm small[10000], huge[2000];
+    lull__timers *wheel = &model_new(0, 0)->wheel;
+    wheel->crowd = 30;
+    for (size_t i = 0; i < COUNT_OF(small); i++) {
+        small[i].deadline = LULL_US(300 * i);
+        lull__timers_add(wheel, &small[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(huge); i++) {
+        huge[i].deadline = LULL_SECONDS(70) + LULL_MS(30 * i);
+        lull__timers_add(wheel, &huge[i]);
+    }
+    CHECK(wheel->finer[lull__timers_slot(wheel, huge[0].deadline)]);
     CHECK(lull__timers_check(wheel));
 }
 
@@ -260,6 +277,7 @@ static void test_the_checker_sees_a_misfiled_alarm(void)
 
 TEST_MAIN(TEST(test_the_wheel_agrees_with_a_sorted_list), TEST(test_crowded_slots_keep_the_order),
           TEST(test_more_crowds_than_spare_rows_keep_the_order),
+          TEST(test_small_crowds_leave_a_spare_row_for_a_huge_one),
           TEST(test_the_earliest_deadline_is_exact_if_nothing_was_removed),
           TEST(test_draining_gives_every_alarm_and_leaves_the_wheel_empty),
           TEST(test_the_checker_sees_a_misfiled_alarm))
