@@ -170,7 +170,7 @@ int64_t lull__judge(lull__worker *self)
         return LULL__NEVER;
     lull__acquire(self, &run->idle_lock);
     int64_t time = LULL__NEVER;
-    bool deadlock = false;
+    bool deadlock = false, closing = lull__load(&run->closing);
     if (!run->busy) {
         outlook ahead = survey(run);
         ahead.earliest = lull__earlier(ahead.earliest, run->horizon);
@@ -182,7 +182,7 @@ int64_t lull__judge(lull__worker *self)
     lull__release(&run->idle_lock);
     if (deadlock && !lull__only_stubborn_remain(self)) {
         lull__wake_up(self);
-        lull__deadlock(self);
+        lull__deadlock(self, closing);
         return 0;
     }
     return deadlock ? LULL__NEVER : time;

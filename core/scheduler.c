@@ -165,8 +165,8 @@ void lull__poll(lull__worker *self, int64_t deadline)
 {
     int status = lull__backend_wait(self->backend, deadline, &self->finished);
     if (LULL_UNLIKELY(status)) {
-        lull__run_fail(self, status);
         lull__clock_sleep(lull__earlier(deadline, lull__clock() + LULL_MS(1))); /* or we spin */
+        lull__run_fail(self, status);
     }
     lull__count(&self->counters.polls, 1);
     self->polled = lull__clock();

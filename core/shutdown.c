@@ -36,6 +36,7 @@ void lull__close_locked(lull__worker *self)
 void lull__run_fail(lull__worker *self, int failure)
 {
     lull__run *run = self->run;
+    lull__wake_up(self); /* or the run could be judged quiet while this wakes tasks */
     lull__acquire(self, &run->lock);
     if (run->failure == LULL_OK)
         run->failure = failure;
@@ -100,12 +101,11 @@ static void wake_doomed(lull__worker *self)
     }
 }
 
-void lull__deadlock(lull__worker *self)
+void lull__deadlock(lull__worker *self, bool closing)
 {
     lull__run *run = self->run;
     lull__acquire(self, &run->lock);
     bool stuck = run->live > 0, first = stuck && run->failure != LULL_DEADLOCK;
-    bool closing = lull__load(&run->closing);
     lull__release(&run->lock);
     if (!stuck)
         return;

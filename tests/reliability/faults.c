@@ -39,6 +39,8 @@ static void fail_each_step_of(const tour *chosen, const fault_plan *plan)
         failures += status != LULL_OK;
         if (!first_failed_step || !plan->is_clean(status))
             CHECK_OK(status);
+        if (!chosen->deadlocks)
+            CHECK_EQUAL(test_log_count("deadlock"), 0);
         CHECK_EQUAL(test_allocations_held(), 0);
         if (plan->check_leaks)
             plan->check_leaks();

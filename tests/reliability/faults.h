@@ -21,6 +21,7 @@ void fail_each_step(const fault_plan *plan);
 typedef struct tour {
     const char *name;
     int (*take)(lull_run_options *options);
+    bool deadlocks; /* on purpose */
 } tour;
 
 extern const tour tours[];

@@ -15,6 +15,7 @@
 
 static test_atomic bytes_mapped, threads_running;
 static bool on_old_kernel;
+static _Thread_local bool cannot_wait;
 
 #define WRAP_WITH(type, name, parameters)                                                          \
     type __real_##name parameters;                                                                 \
@@ -35,9 +36,6 @@ WRAP(int, epoll_create1, EMFILE, (int flags), (flags))
 WRAP(int, epoll_ctl, ENOMEM,
      (int epoll, int operation, int descriptor, struct epoll_event *event),
      (epoll, operation, descriptor, event))
-WRAP(int, epoll_wait, ENOMEM,
-     (int epoll, struct epoll_event *events, int count, int timeout),
-     (epoll, events, count, timeout))
 WRAP(int, eventfd, ENFILE, (unsigned count, int flags), (count, flags))
 WRAP(int, timerfd_create, EMFILE, (int clock, int flags), (clock, flags))
 WRAP(int, timerfd_settime, ENOMEM,
@@ -74,6 +72,14 @@ WRAP(ssize_t, sendto, ENOBUFS,
      (int own, const void *buffer, size_t size, int flags, const void *peer, socklen_t peer_size),
      (own, buffer, size, flags, peer, peer_size))
 // clang-format on
+
+WRAP_WITH(int, epoll_wait, (int epoll, struct epoll_event *events, int count, int timeout))
+{
+    if (!cannot_wait && !fault_strikes("epoll_wait"))
+        return __real_epoll_wait(epoll, events, count, timeout);
+    errno = ENOMEM;
+    return -1;
+}
 
 /* The library's only use of it is process_madvise. */
 WRAP_WITH(long, syscall, (long number, ...))
@@ -175,6 +181,33 @@ static void test_every_system_call_fails_from_each_one_on(void)
     fail_system_calls(true, false);
 }
 
+static int breaks_its_worker(void *unused)
+{
+    cannot_wait = true;
+    return sleeps_forever(unused);
+}
+
+static int joins_a_broken_worker(void *unused)
+{
+    lull_task task = {0};
+    CHECK_OK(lull_spawn_with(&parallel, &task, breaks_its_worker, unused));
+    CHECK_STATUS(lull_sleep(HOUR), LULL_CANCELLED);
+    int result = 0;
+    lull_join(task, &result);
+    CHECK_STATUS(result, LULL_CANCELLED);
+    return 0;
+}
+
+/* The worker is asleep when it cancels its task, and main then waits for nothing but that task. */
+static void test_a_workers_failed_wait_is_not_taken_for_a_deadlock(void)
+{
+    for (int i = 0; i < 20 && !test_failed(); i++) {
+        CHECK_STATUS(test_run_real(joins_a_broken_worker, NULL), LULL_NO_MEMORY);
+        CHECK_TEXT(test_log(), "");
+    }
+}
+
 TEST_MAIN(TEST(test_each_system_call_fails_in_turn),
           TEST(test_each_system_call_fails_in_turn_with_guards_by_mprotect),
-          TEST(test_every_system_call_fails_from_each_one_on))
+          TEST(test_every_system_call_fails_from_each_one_on),
+          TEST(test_a_workers_failed_wait_is_not_taken_for_a_deadlock))

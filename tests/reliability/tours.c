@@ -316,11 +316,11 @@ static int tour_datagrams(lull_run_options *options)
 }
 
 const tour tours[] = {
-    {"tasks", tour_tasks},       {"diagnostics", tour_diagnostics},
-    {"deadlock", tour_deadlock}, {"coordination", tour_coordination},
-    {"workers", tour_workers},   {"remotes", tour_remotes},
-    {"host", tour_host},         {"wake hook", tour_wake_hook},
-    {"streams", tour_streams},   {"datagrams", tour_datagrams},
+    {"tasks", tour_tasks, false},      {"diagnostics", tour_diagnostics, false},
+    {"deadlock", tour_deadlock, true}, {"coordination", tour_coordination, false},
+    {"workers", tour_workers, false},  {"remotes", tour_remotes, false},
+    {"host", tour_host, false},        {"wake hook", tour_wake_hook, false},
+    {"streams", tour_streams, false},  {"datagrams", tour_datagrams, false},
 };
 
 const size_t tour_count = COUNT_OF(tours);
