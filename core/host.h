@@ -15,12 +15,13 @@ static inline void lull__host_refresh(lull__worker *self)
         lull__host_tell(self);
 }
 
-/* Precedes a call into the backend, or a look at `finished`, that the host may make between steps:
- * the thread behind the wake hook may be using both. lull__host_refresh must follow. */
-static inline void lull__host_pause(lull__worker *self)
+/* The backend, for one call that the host may make between steps, when the thread behind the wake
+ * hook may be using it. That thread then rests until the next lull__host_refresh. */
+static inline lull__backend *lull__backend_of(lull__worker *self)
 {
     if (LULL_UNLIKELY(self->away))
         lull__host_hush(self);
+    return self->backend;
 }
 
 #endif

@@ -1,6 +1,7 @@
 /* The life of a socket: its waiters, its dealings with a backend, and its end. */
 #include "core/socket.h"
 
+#include "core/host.h"
 #include "core/io.h"
 
 static lull__link *waiters_of(lull__socket *socket, int direction)
@@ -48,7 +49,7 @@ static void submit_requests(lull__worker *self, lull__socket *socket)
     for (int direction = LULL_READABLE; direction <= LULL_WRITABLE; direction++) {
         if (!(socket->requested & direction))
             continue;
-        int status = lull__backend_submit(self->backend, &socket->watch, direction);
+        int status = lull__backend_submit(lull__backend_of(self), &socket->watch, direction);
         if (status == LULL_PENDING)
             socket->submitted |= direction;
         else if (status == LULL_OK)
@@ -63,8 +64,8 @@ static void submit_requests(lull__worker *self, lull__socket *socket)
 /* The kernel holds at most the watch, so nobody waits for it to let go. */
 static void close_descriptor(lull__worker *self, lull__socket *socket)
 {
-    bool held =
-        socket->owner && lull__backend_detach(self->backend, &socket->watch) == LULL_PENDING;
+    bool held = socket->owner &&
+                lull__backend_detach(lull__backend_of(self), &socket->watch) == LULL_PENDING;
     if (socket->native.role != LULL__ROLE_BORROWED)
         lull__native_close(socket->native.descriptor);
     socket->state = held ? LULL__SOCKET_DETACHING : LULL__SOCKET_CLOSED;
@@ -124,6 +125,7 @@ static void unlock_changed(lull__worker *self, lull__socket *socket)
     lull__worker *owner = socket->owner;
     if (owner == self || !owner) {
         catch_up(self, socket);
+        lull__host_refresh(self);
         return;
     }
     bool mail = !socket->mailed && (socket->requested || socket->state == LULL__SOCKET_CLOSING ||

@@ -143,10 +143,54 @@ static void test_h2_a_host_steps_a_server(void)
     CHECK_OK(lull_close());
 }
 
+/* Both ends have waited, so the backend watches them, but neither waits now. */
+static int makes_a_watched_link(void *arg)
+{
+    link_ends *ends = arg;
+    *ends = link_new();
+    errand jobs[] = {{.socket = ends->client}, {.socket = ends->server}};
+    lull_task readers[] = {started(reads, &jobs[0]), started(reads, &jobs[1])};
+    say(ends->client, "a");
+    say(ends->server, "b");
+    CHECK_OK(result_of(readers[0]));
+    return result_of(readers[1]);
+}
+
+static void ignores(void *unused)
+{
+    (void)unused;
+}
+
+/* The hook's thread is in the backend, and the first close gives it an event for the second. A
+ * new socket then takes that one's slot. TSan sees whether they race. */
+static void test_h1_a_host_closes_sockets_between_steps_beside_the_wake_hook(void)
+{
+    lull_run_options options = test_options(&(lull_run_options){.wake_hook = ignores});
+    if (!CHECK_OK(lull_open(&options)))
+        return;
+    for (int i = 0; i < 50 && !test_failed(); i++) {
+        link_ends ends;
+        lull_task task;
+        int result = LULL_PENDING;
+        CHECK_OK(lull_spawn(&task, makes_a_watched_link, &ends));
+        for (int step = 0; step < 200 && lull_result(task, &result) == LULL_PENDING; step++)
+            CHECK_OK(lull_step(PATIENCE / 200));
+        if (!CHECK_OK(result))
+            break;
+        test_thread_sleep(LULL_US(200));
+        CHECK_OK(lull_socket_close(ends.client));
+        test_spin(LULL_US(2) * i);
+        CHECK_OK(lull_socket_close(ends.server));
+        CHECK_OK(lull_socket_close(udp_on("127.0.0.1")));
+    }
+    CHECK_OK(lull_close());
+}
+
 TEST_MAIN(TEST_IN_REAL_RUN(test_a_connect_cancelled_at_any_turn_harms_no_other_socket),
           TEST_IN_REAL_RUN(test_closing_wakes_every_waiter),
           TEST_IN_REAL_RUN(test_a_reused_descriptor_gets_none_of_the_old_events),
           TEST_IN_REAL_RUN(test_a_callback_may_close_but_not_read),
           TEST_IN_REAL_RUN(test_a_cancelled_task_still_closes),
           TEST_IN_REAL_RUN(test_a_port_is_free_once_close_returns),
-          TEST(test_e1_the_end_of_a_run_closes_its_sockets), TEST(test_h2_a_host_steps_a_server))
+          TEST(test_e1_the_end_of_a_run_closes_its_sockets), TEST(test_h2_a_host_steps_a_server),
+          TEST(test_h1_a_host_closes_sockets_between_steps_beside_the_wake_hook))
