@@ -43,7 +43,7 @@ static inline void release(lull__worker *self, lull__task *task, bool unseen)
     lull__acquire(self, &self->run->lock);
     if (unseen && !task->group && lull__failed(task->value.result))
         lull__log_failure(self->run, task, task->value.result);
-    lull__task_recycle(self->run, task);
+    lull__task_recycle(self, task);
     lull__release(&self->run->lock);
 }
 

@@ -5,6 +5,19 @@
 enum { LONGEST_SPIN = 256 };
 
 void *lull__wanted_lock;
+lull__lock lull__sealing;
+
+static bool take(lull__lock *lock, int mark)
+{
+    int holder = lull__load(&lock->holder);
+    if (holder != LULL__SEALED)
+        return !holder && lull__replace(&lock->holder, 0, mark);
+    if (!lull__replace(&lull__sealing.holder, 0, LULL__HELD))
+        return false;
+    bool taken = lull__replace(&lock->holder, LULL__SEALED, mark);
+    lull__release(&lull__sealing);
+    return taken;
+}
 
 static bool withdraw_request(lull__lock *lock)
 {
@@ -19,7 +32,7 @@ void lull__lock_wait(lull__lock *lock, int mark)
     if (withdraw_request(lock))
         lull__thread_yield();
     int pauses = 4;
-    while (lull__load(&lock->holder) || !lull__replace(&lock->holder, 0, mark)) {
+    while (!take(lock, mark)) {
         if (pauses > LONGEST_SPIN) {
             lull__store_pointer(&lull__wanted_lock, lock);
             lull__thread_yield();

@@ -11,7 +11,7 @@ typedef struct lull__lock {
     lull__atomic holder; /* 0, or the mark of whoever holds it */
 } lull__lock;
 
-enum { LULL__HELD = 1, LULL__HELD_BY_SELECT };
+enum { LULL__HELD = 1, LULL__HELD_BY_SELECT, LULL__SEALED };
 
 /* A lock that some thread has waited long for, or NULL. The next to come for it gives way, since a
  * thread that keeps taking a lock could otherwise be holding it whenever it loses its core. */
@@ -29,6 +29,17 @@ static inline void lull__acquire_always(lull__lock *lock)
 static inline void lull__release(lull__lock *lock)
 {
     lull__store(&lock->holder, 0);
+}
+
+/* A lock must not be held when its page is discarded, or it could turn to 0 under its holder. So
+ * whoever discards takes lull__sealing, seals the lock, discards, and releases lull__sealing. A
+ * sealed lock is free to anyone who can take lull__sealing. Returns false if the lock is held. */
+extern lull__lock lull__sealing;
+
+static inline bool lull__seal(lull__lock *lock)
+{
+    return lull__load(&lock->holder) == LULL__SEALED ||
+           lull__replace(&lock->holder, 0, LULL__SEALED);
 }
 
 #endif

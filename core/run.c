@@ -157,7 +157,7 @@ int lull__run_finish(lull__run *run)
     lull__pool_close(run);
     lull__worker_close(&run->home);
     lull__stacks_close(run);
-    lull__objects_close(run);
+    lull__slots_close(run);
     lull__free(run, run);
     return written && result >= 0 ? written : result;
 }

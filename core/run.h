@@ -40,6 +40,7 @@ struct lull__run {
     bool hosted;          /* a host's loop may wake a task */
 
     lull__atomic remote_count; /* the remotes that have not been freed; only workers change it */
+    lull__atomic trim_planned; /* by some worker */
     lull__lock select_lock;
     int64_t horizon;   /* the own thread's: how far a host's step lets the virtual clock jump */
     int64_t grace_end; /* the own thread's: when the virtual clock may jump, or 0 */
@@ -58,13 +59,14 @@ static inline void *lull__allocate(lull__run *run, size_t size)
 }
 
 /* Frees the slot of a task that has ended and been released. Under the run's lock. */
-static inline void lull__task_recycle(lull__run *run, lull__task *task)
+static inline void lull__task_recycle(lull__worker *self, lull__task *task)
 {
+    lull__run *run = self->run;
     if (task->name) {
         lull__name_drop(run, task->name);
         task->name = NULL;
     }
-    lull__slots_give(&run->slots[LULL__TASKS], &task->object);
+    lull__slots_give(self, &run->slots[LULL__TASKS], &task->object);
 }
 
 void *lull__allocate_zeroed(lull__run *run, size_t size);

@@ -8,6 +8,7 @@
 #include "core/pool.h"
 #include "core/shutdown.h"
 #include "core/timer.h"
+#include "core/trim.h"
 #include "core/wait.h"
 
 #include <stdlib.h>
@@ -217,7 +218,7 @@ bool lull__round(lull__worker *self)
     self->queue.first = NULL;
 
     if (self->trim_time && lull__clock() >= self->trim_time)
-        lull__stacks_trim(self);
+        lull__trim(self);
     collect_due(self);
     if (self->io_waits && poll_due(self))
         lull__poll(self, 0);

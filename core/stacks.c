@@ -4,11 +4,10 @@
 #include "core/stacks.h"
 
 #include "core/run.h"
+#include "core/trim.h"
 #include "platform/context.h"
 
 #include <string.h>
-
-#define TRIM_PERIOD LULL_MS(40)
 
 enum {
     SMALLEST_REQUEST = 4096,
@@ -190,15 +189,13 @@ static bool untidy(const lull__stack_class *stacks)
 
 void lull__stacks_review(lull__worker *self, lull__stack_class *stacks)
 {
-    lull__stacks *all = &self->run->stacks;
     if (stacks->total - stacks->reserved > stacks->allowance)
         unmap_down_to(self->run, stacks, stacks->allowance - base_allowance(stacks) / 2);
-    if (!all->trim_planned && untidy(stacks)) {
-        all->trim_planned = true;
-        self->trim_time = lull__clock() + TRIM_PERIOD;
-    }
+    bool planned = untidy(stacks);
+    if (planned)
+        lull__trim_plan(self);
     size_t to_unmap = stacks->total - least(stacks->allowance, stacks->total);
-    size_t to_trim = all->trim_planned ? 0 : stacks->peak - least(idle_floor(stacks), stacks->peak);
+    size_t to_trim = planned ? 0 : stacks->peak - least(idle_floor(stacks), stacks->peak);
     stacks->review_below = to_unmap > to_trim ? to_unmap : to_trim;
 }
 
@@ -306,19 +303,15 @@ static void trim(lull__run *run, lull__stack_class *stacks)
         stacks->dropped = 0;
 }
 
-void lull__stacks_trim(lull__worker *self)
+bool lull__stacks_trim(lull__run *run)
 {
-    lull__run *run = self->run;
-    lull__stacks *all = &run->stacks;
-    lull__acquire(self, &run->lock);
-    all->trim_planned = false;
-    for (uint32_t used = all->used; used; used &= used - 1) {
-        lull__stack_class *stacks = &all->classes[lull__lowest_bit(used)];
-        all->trim_planned = all->trim_planned || untidy(stacks);
+    bool again = false;
+    for (uint32_t used = run->stacks.used; used; used &= used - 1) {
+        lull__stack_class *stacks = &run->stacks.classes[lull__lowest_bit(used)];
+        again = again || untidy(stacks);
         trim(run, stacks);
     }
-    self->trim_time = all->trim_planned ? lull__clock() + TRIM_PERIOD : 0;
-    lull__release(&run->lock);
+    return again;
 }
 
 void lull__stacks_close(lull__run *run)

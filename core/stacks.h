@@ -38,7 +38,6 @@ typedef struct lull__stacks {
     uint32_t used;             /* a bit for each class that has been set up */
     struct lull__slab **slabs; /* by address */
     size_t slab_count, slab_room;
-    bool trim_planned; /* by some worker */
 } lull__stacks;
 
 /* The class for a size from the user, or -1 if that is absurd. */
@@ -80,10 +79,10 @@ static inline void lull__stack_give_spare(lull__worker *self)
 /* The stack that holds this address, or NULL. */
 lull__task_stack *lull__stack_at(const lull__stacks *stacks, const void *address);
 
-/* These two take the lock themselves. The first is for the worker's `trim_time`, and returns to the
- * system what recent bursts no longer need (S2). The second gives up a spare that is too large to
- * keep while idle. */
-void lull__stacks_trim(lull__worker *self);
+/* Gives back what the time since the last call did not need. Returns whether to call again. */
+bool lull__stacks_trim(lull__run *run);
+
+/* Gives up a spare that is too large to keep while idle. It takes the lock itself. */
 void lull__stack_shed_spare(lull__worker *self);
 
 /* Unmaps every stack but those that are still taken, by tasks that were abandoned (C6). */

@@ -175,7 +175,7 @@ static inline lull__worker *end(lull__task *task, int result)
     if (LULL_UNLIKELY(task == run->main || lull__load(&run->closing)))
         lull__close_locked(self);
     if (released)
-        lull__task_recycle(run, task);
+        lull__task_recycle(self, task);
     lull__release(&run->lock);
     return self;
 }

@@ -18,6 +18,7 @@ static void leave_in_child(void)
     if (lull__this_worker)
         lull__this_worker->forked = true;
     lull__this_worker = NULL;
+    lull__release(&lull__sealing); /* any thread that held it has stayed behind */
 }
 
 static bool overflowed(const lull__task *task, const void *address)

@@ -79,7 +79,7 @@ struct lull__worker {
     bool away;         /* the host has the thread */
     bool forked;       /* this is a copy in a child process */
     size_t io_waits;   /* things that only a poll of this backend can finish */
-    int64_t trim_time; /* the real time at which it is to trim the stacks, or 0 */
+    int64_t trim_time; /* the real time at which it is to call lull__trim, or 0 */
     int64_t now;       /* the run's clock has passed this */
     int64_t polled;    /* the real time of the last poll */
     struct {

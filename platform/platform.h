@@ -67,6 +67,14 @@ typedef struct lull__exceptions {
 /* This thread's record, or NULL if the program has no such runtime. */
 lull__exceptions *lull__thread_exceptions(void);
 
+/* ---- Memory ---- */
+
+size_t lull__page_size(void);
+
+/* Gives the memory of whole pages back to the system. They stay usable. Each keeps its bytes or
+ * turns to zeros, at any time before it is next written. */
+void lull__pages_discard(void *start, size_t size);
+
 /* ---- Stacks ---- */
 
 /* The guard below each stack. It and every stack size are multiples of any page size. */

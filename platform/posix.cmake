@@ -2,7 +2,7 @@ include(CheckCSourceCompiles)
 include(CheckFunctionExists)
 include(CMakePushCheckState)
 
-set(files error_posix.c overflow_posix.c stack_posix.c thread_posix.c)
+set(files error_posix.c memory_posix.c overflow_posix.c stack_posix.c thread_posix.c)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   list(APPEND files system_linux.c stack_linux.c gate_posix_semaphore.c exceptions_gnu.c)
   target_compile_definitions(lull PRIVATE _GNU_SOURCE)

@@ -33,8 +33,6 @@ static inline int64_t lull__clock_read(clockid_t clock)
 
 /* ---- stack_posix.c ---- */
 
-size_t lull__page_size(void);
-
 /* Makes the `guard` bytes below each stack inaccessible, at two mappings a stack. */
 int lull__guards_protect(const lull__stack *stacks, size_t count, size_t guard);
 
@@ -42,6 +40,9 @@ int lull__guards_protect(const lull__stack *stacks, size_t count, size_t guard);
 
 /* What mmap needs, beyond private and anonymous, for a block of stacks. */
 extern const int lull__stack_map_flags;
+
+/* What madvise needs to take pages back. */
+extern const int lull__discard_advice;
 
 /* Guards a fresh block in the best way that the system has. */
 int lull__guards_install(const lull__stack *stacks, size_t count, size_t guard);

@@ -19,6 +19,7 @@ enum { POPULATE_READ = 22, POPULATE_WRITE = 23, GUARD_INSTALL = 102, THIS_THREAD
 #endif
 
 const int lull__stack_map_flags = MAP_NORESERVE | MAP_STACK;
+const int lull__discard_advice = MADV_DONTNEED;
 
 typedef struct batch {
     struct iovec ranges[LULL__STACK_BATCH];
@@ -102,8 +103,8 @@ void lull__stacks_cool(lull__stack *const *stacks, size_t count)
     batch_clear(&whole, stacks[0]);
     for (size_t i = 0; i < count; i++)
         batch_add(&whole, stacks[i]->low, stacks[i]->size);
-    if (batch_advise(&whole, MADV_DONTNEED))
+    if (batch_advise(&whole, lull__discard_advice))
         return;
     for (size_t i = 0; i < count; i++)
-        madvise(stacks[i]->low, stacks[i]->size, MADV_DONTNEED);
+        lull__pages_discard(stacks[i]->low, stacks[i]->size);
 }

@@ -3,15 +3,9 @@
 #include "platform/valgrind.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 _Static_assert(offsetof(lull__stack, low) == 0 && offsetof(lull__stack, size) == sizeof(void *),
                "the switches in assembly read these");
-
-size_t lull__page_size(void)
-{
-    return (size_t)sysconf(_SC_PAGESIZE);
-}
 
 /* The extra page puts the stacks an odd number of pages apart, so that their tops spread over all
  * the sets of the TLB instead of a sixteenth of them. */

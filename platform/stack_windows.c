@@ -64,9 +64,8 @@ static void cool(const lull__stack *stack)
             return;
         VirtualFree(start_of(stack), first_guard_of(stack) - start_of(stack), MEM_DECOMMIT);
     }
-    *record = NULL; /* a page that is reset either keeps its bytes or becomes zero */
-    VirtualAlloc(limit, LULL__FIRST_COMMIT, MEM_RESET, PAGE_READWRITE);
-    VirtualUnlock(limit, LULL__FIRST_COMMIT); /* takes unlocked pages out of the working set */
+    *record = NULL; /* which it stays, whether the page keeps its bytes or turns to zeros */
+    lull__pages_discard(limit, LULL__FIRST_COMMIT);
 }
 
 void lull__stacks_cool(lull__stack *const *stacks, size_t count)

@@ -3,6 +3,7 @@ target_sources(lull PRIVATE
   platform/clock_windows.c
   platform/context_windows.c
   platform/error_windows.c
+  platform/memory_windows.c
   platform/overflow_windows.c
   platform/stack_windows.c
   platform/thread_windows.c)

@@ -3,6 +3,7 @@ function(lull_add_reliability_test name)
   target_link_libraries(test_reliability_${name} PRIVATE lull_test_tasks)
 endfunction()
 
+lull_add_reliability_test(bursts)
 lull_add_reliability_test(exactly_once)
 lull_add_reliability_test(many_runs)
 lull_add_reliability_test(stress stress_objects.c stress_sockets.c stress_tasks.c)

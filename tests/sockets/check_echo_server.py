@@ -112,7 +112,7 @@ class EchoServer(ServerCase):
             self.assertEqual(client.recv(1), b"")
         self.eventually(lambda: self.sockets() == sockets, "every socket is closed")
         if not os.environ.get("SANITIZE"):
-            allowance = (4 << 20) + 512 * CONNECTIONS
+            allowance = (3 << 20) + 64 * CONNECTIONS
             self.eventually(lambda: self.resident_bytes() < resident + allowance, "memory returns")
         print(f"resident bytes: {resident}, then {peak}, then {self.resident_bytes()}")
         self.assertEqual(self.complaints(), "")
