@@ -161,7 +161,7 @@ int lull_channel_close(lull_channel channel)
     return lull__object_apply(lull__self(), channel.lull__id, NULL, shut);
 }
 
-static void free_buffer(lull__run *run, lull__object *object)
+static void free_buffer(lull__object *object, void *run)
 {
     lull__free(run, ((conduit *)object)->buffer);
 }
@@ -173,11 +173,11 @@ void lull_channel_free(lull_channel channel)
     if (!object)
         return;
     shut(self, object, NULL);
-    free_buffer(self->run, object);
+    free_buffer(object, self->run);
     lull__object_free(self, LULL__CHANNELS, object);
 }
 
 void lull__channels_close(lull__run *run)
 {
-    lull__objects_each(run, LULL__CHANNELS, free_buffer);
+    lull__slots_each(&run->slots[LULL__CHANNELS], free_buffer, run);
 }

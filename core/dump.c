@@ -1,6 +1,7 @@
 /* Looking at a run from inside: the task dump and the counters. */
 #include "core/group.h"
 #include "core/log.h"
+#include "core/mutex.h"
 #include "core/wait.h"
 
 /* Tasks on other threads go on meanwhile, but the run's lock keeps their names alive. */
@@ -49,6 +50,7 @@ int lull_dump(lull_log_fn *log, void *arg)
         describe(self, LULL_CONTAINER(age, lull__task, age), log, arg);
     for (lull__link *link = run->failed_groups.next; link != &run->failed_groups; link = link->next)
         describe_failure(LULL_CONTAINER(link, lull_group, failed), log, arg);
+    lull__mutexes_describe(self, log, arg);
     lull__release(&run->lock);
     return LULL_OK;
 }

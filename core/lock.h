@@ -1,6 +1,7 @@
 /* The lock that guards lull's own short critical sections. No task suspends while it holds one.
  *
- * The order is: a remote, select, the run or the offload pool, an object, then any other.
+ * The order is: a remote, select, the run or the offload pool, an object, then any other. Only
+ * the slots of a kind may come before one of its objects, which nobody holds while taking them.
  */
 #ifndef LULL_CORE_LOCK_H
 #define LULL_CORE_LOCK_H

@@ -1,10 +1,14 @@
 /* Mutexes, semaphores and condition variables. What a waiter wants is handed straight to it, so
  * nobody can barge in before it runs. */
+#include "core/mutex.h"
+
+#include "core/log.h"
 #include "core/wait.h"
 
 typedef struct turnstile {
     lull__object object;
-    int64_t owner; /* of a mutex: a task's id, or 0 */
+    int64_t owner;            /* of a mutex: a task's id, or 0 */
+    const lull__task *holder; /* that task, unless it has ended and its slot was reused */
     size_t permits;
 } turnstile;
 
@@ -23,6 +27,7 @@ static inline int attempt_lock(lull__worker *self, lull__task *waiter, lull__obj
     if (mutex->owner)
         return mutex->owner == waiter->id ? LULL_INVALID : LULL_PENDING;
     mutex->owner = waiter->id;
+    mutex->holder = waiter;
     return LULL_OK;
 }
 
@@ -40,7 +45,9 @@ static inline int hand_on(lull__worker *self, lull__object *object, void *unused
     if (check_owner(self, object, unused))
         return LULL_NOT_OWNER;
     lull__task *next = lull__claim_first(self, &object->waiters);
-    ((turnstile *)object)->owner = next ? next->id : 0;
+    turnstile *mutex = (turnstile *)object;
+    mutex->owner = next ? next->id : 0;
+    mutex->holder = next;
     if (next)
         lull__complete(self, next, LULL_OK);
     return LULL_OK;
@@ -71,6 +78,39 @@ int lull_mutex_try_lock(lull_mutex mutex)
 LULL_NOINLINE int lull_mutex_unlock(lull_mutex mutex)
 {
     return lull__object_apply(lull__self_on_entry(), mutex.lull__id, NULL, hand_on);
+}
+
+typedef struct listing {
+    lull__worker *self;
+    lull_log_fn *log;
+    void *arg;
+} listing;
+
+/* Only the header is set while the object is being made, and then it has no waiters. */
+static void describe(lull__object *object, void *arg)
+{
+    const listing *to = arg;
+    const turnstile *mutex = (turnstile *)object;
+    lull__acquire(to->self, &object->lock);
+    if (!lull__list_empty(&object->waiters) && mutex->owner) {
+        const lull__task *first =
+            LULL_CONTAINER(object->waiters.next, lull_case, lull__queue)->lull__waiter;
+        const lull__task *holder = mutex->holder->id == mutex->owner ? mutex->holder : NULL;
+        lull__label label;
+        lull__log_to(to->log, to->arg, "task '%s': %s the mutex that task '%s' waits for",
+                     lull__name_text(holder ? holder->name : NULL, mutex->owner, &label),
+                     holder && !holder->ended ? "holds" : "ended without unlocking",
+                     LULL_TASK_NAME(first));
+    }
+    lull__object_unlock(object);
+}
+
+void lull__mutexes_describe(lull__worker *self, lull_log_fn *log, void *arg)
+{
+    lull__slots *slots = &self->run->slots[LULL__LOCKS];
+    lull__acquire(self, &slots->lock);
+    lull__slots_each(slots, describe, &(listing){self, log, arg});
+    lull__release(&slots->lock);
 }
 
 /* ---- Semaphores ---- */

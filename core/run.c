@@ -120,7 +120,7 @@ int lull__run_open(const lull_run_options *options, lull__run **opened)
 }
 
 /* A task whose handle was never released, or one that was abandoned. */
-static void forget_task(lull__run *run, lull__object *object)
+static void forget_task(lull__object *object, void *run)
 {
     lull__task *task = (lull__task *)object;
     lull__locals_abandon(run, task);
@@ -153,7 +153,7 @@ int lull__run_finish(lull__run *run)
     lull__channels_close(run);
     lull__groups_close(run);
     release_stacks(run);
-    lull__objects_each(run, LULL__TASKS, forget_task);
+    lull__slots_each(&run->slots[LULL__TASKS], forget_task, run);
     lull__pool_close(run);
     lull__worker_close(&run->home);
     lull__stacks_close(run);

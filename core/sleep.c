@@ -57,6 +57,11 @@ LULL_NOINLINE int lull_yield(void)
 static const lull__wait_type sleeping = {.name = "a sleep to end"};
 static const lull__wait_type dormant = {.name = "an endless sleep"};
 
+static void begin_sleep(lull__task *task, int64_t until)
+{
+    lull__wait_begin(task->worker, task, until == LULL__NEVER ? &dormant : &sleeping, LULL__OPEN);
+}
+
 /* C6: the interruption that the task ignores does not shorten the sleep, and is told afterwards. */
 static int sleep_stubbornly(lull__task *task, int64_t until)
 {
@@ -64,7 +69,7 @@ static int sleep_stubbornly(lull__task *task, int64_t until)
     bool shielded = task->shielded;
     task->deadline = LULL__NEVER;
     task->shielded = shielded || lull__load(&task->cancelled);
-    lull__wait_begin(task->worker, task, &sleeping, LULL__OPEN);
+    begin_sleep(task, until);
     lull__park(task, until);
     task->deadline = deadline;
     task->shielded = shielded;
@@ -75,7 +80,7 @@ static int sleep_task(lull__task *task, int64_t until)
 {
     if (LULL_UNLIKELY(lull__stubborn(task)))
         return sleep_stubbornly(task, until);
-    lull__wait_begin(task->worker, task, until == LULL__NEVER ? &dormant : &sleeping, LULL__OPEN);
+    begin_sleep(task, until);
     task->chores = LULL__SLEEP;
     return lull__park_bounded(task, until);
 }

@@ -156,15 +156,14 @@ bool lull__slots_trim(lull__worker *self)
     return again;
 }
 
-/* ---- The end of the run ---- */
+/* ---- All of them ---- */
 
-void lull__objects_each(lull__run *run, lull__kind kind, void (*fn)(lull__run *, lull__object *))
+void lull__slots_each(const lull__slots *slots, void (*fn)(lull__object *, void *), void *arg)
 {
-    lull__slots *slots = &run->slots[kind];
     for (lull__chunk *chunk = slots->chunks; chunk; chunk = chunk->next)
         for (size_t i = 0; i < chunk->count && chunk->spare < chunk->count; i++)
             if (slot_at(slots, chunk, i)->in_use)
-                fn(run, slot_at(slots, chunk, i));
+                fn(slot_at(slots, chunk, i), arg);
 }
 
 void lull__slots_close(lull__run *run)

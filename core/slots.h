@@ -94,8 +94,10 @@ static inline void lull__slots_give(lull__worker *self, lull__slots *slots, lull
  * again. Under the run's lock. */
 bool lull__slots_trim(lull__worker *self);
 
-/* For the end of a run: visits every object that has not been recycled, and frees all slots. */
-void lull__objects_each(lull__run *run, lull__kind kind, void (*fn)(lull__run *, lull__object *));
+/* Visits every object that has not been recycled. */
+void lull__slots_each(const lull__slots *slots, void (*fn)(lull__object *, void *), void *arg);
+
+/* For the end of a run. */
 void lull__slots_close(lull__run *run);
 
 #endif

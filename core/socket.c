@@ -245,14 +245,14 @@ int lull_socket_close(lull_socket socket)
 }
 
 /* Any waiter has been abandoned, and must not be woken. */
-static void close_leftover(lull__run *run, lull__object *object)
+static void close_leftover(lull__object *object, void *home)
 {
     lull__socket *socket = (lull__socket *)object;
     lull__list_init(&object->waiters);
     lull__list_init(&socket->writers);
     if (socket->state == LULL__SOCKET_OPEN)
         begin_closing(socket);
-    catch_up(socket->owner ? socket->owner : &run->home, socket);
+    catch_up(socket->owner ? socket->owner : home, socket);
 }
 
 /* A watch must outlive the kernel's hold on it. */
@@ -266,7 +266,7 @@ static void finish_detaching(lull__worker *worker)
 
 void lull__sockets_close(lull__run *run)
 {
-    lull__objects_each(run, LULL__SOCKETS, close_leftover);
+    lull__slots_each(&run->slots[LULL__SOCKETS], close_leftover, &run->home);
     for (lull__worker *worker = &run->home; worker; worker = worker->next)
         finish_detaching(worker);
 }

@@ -91,6 +91,75 @@ static void test_a_deadlock_dumps_the_tasks_as_they_were(void)
                                "task 'stuck': waiting for an endless sleep for 0.000 s\n");
 }
 
+static int locks_both(void *pair)
+{
+    const lull_mutex *mutexes = pair;
+    CHECK_OK(lull_mutex_lock(mutexes[0]));
+    CHECK_OK(lull_yield());
+    return lull_mutex_lock(mutexes[1]);
+}
+
+static void test_a_dump_names_who_holds_a_wanted_mutex(void)
+{
+    lull_mutex ring[3], unwanted;
+    CHECK_OK(lull_mutex_new(&ring[0]));
+    CHECK_OK(lull_mutex_new(&ring[1]));
+    ring[2] = ring[0];
+    CHECK_OK(lull_mutex_new(&unwanted));
+    CHECK_OK(lull_mutex_lock(unwanted));
+    spawn_named("saver", locks_both, &ring[0]);
+    spawn_named("loader", locks_both, &ring[1]);
+    CHECK_OK(lull_sleep(1));
+    CHECK_OK(lull_dump(NULL, NULL));
+    CHECK_CONTAINS(test_log(), "task 'saver': holds the mutex that task 'loader' waits for\n"
+                               "task 'loader': holds the mutex that task 'saver' waits for\n");
+    CHECK_EQUAL(test_log_count("holds"), 2);
+}
+
+static int locks(void *mutex)
+{
+    return lull_mutex_lock(*(lull_mutex *)mutex);
+}
+
+/* The holder is handed the mutex, and in the end a newer task has its slot. */
+static void test_a_dump_names_a_task_that_ended_with_a_mutex(void)
+{
+    lull_mutex mutex;
+    CHECK_OK(lull_mutex_new(&mutex));
+    CHECK_OK(lull_mutex_lock(mutex));
+    lull_task holder = spawn_named("careless", locks, &mutex);
+    spawn_named("next", locks, &mutex);
+    CHECK_OK(lull_yield());
+    CHECK_OK(lull_mutex_unlock(mutex));
+    CHECK_OK(lull_yield());
+    CHECK_OK(lull_dump(NULL, NULL));
+    CHECK_CONTAINS(test_log(), "'careless': ended without unlocking the mutex that task 'next'");
+    CHECK_OK(join(holder));
+    spawn_named("innocent", sleeps_an_hour, NULL);
+    CHECK_OK(lull_dump(NULL, NULL));
+    CHECK_CONTAINS(test_log(), "'task-2': ended without unlocking the mutex that task 'next'");
+}
+
+static int ignores_its_cancellation(void *unused)
+{
+    while (sleeps_forever(unused) != LULL_OK)
+        continue;
+    return 0;
+}
+
+static int cancels_an_endless_sleeper(void *unused)
+{
+    CHECK_OK(lull_cancel(spawn_named("deaf", ignores_its_cancellation, unused)));
+    CHECK_OK(lull_sleep(HOUR));
+    return 0;
+}
+
+static void test_an_endless_sleep_is_called_so_in_a_stubborn_task_too(void)
+{
+    CHECK_STATUS(test_run_virtual(cancels_an_endless_sleeper, NULL), LULL_STUCK);
+    CHECK_CONTAINS(test_log(), "task 'deaf': waiting for an endless sleep");
+}
+
 static int outwaits_a_failed_member(lull_group *group, void *unused)
 {
     static int failure = -5;
@@ -159,6 +228,9 @@ TEST_MAIN(TEST_IN_VIRTUAL_RUN(test_a_dump_gives_each_live_task_its_state_wait_an
           TEST_IN_VIRTUAL_RUN(test_a_name_is_copied_and_stays_one_line_of_text),
           TEST_IN_VIRTUAL_RUN(test_a_long_name_is_cut_between_characters),
           TEST(test_a_deadlock_dumps_the_tasks_as_they_were),
+          TEST_IN_VIRTUAL_RUN(test_a_dump_names_who_holds_a_wanted_mutex),
+          TEST_IN_VIRTUAL_RUN(test_a_dump_names_a_task_that_ended_with_a_mutex),
+          TEST(test_an_endless_sleep_is_called_so_in_a_stubborn_task_too),
           TEST(test_a_dump_names_a_failure_until_its_scope_returns_it),
           TEST(test_the_log_hook_is_given_its_argument),
           TEST(test_each_slow_turn_is_reported_with_the_name_of_its_task),

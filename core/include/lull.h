@@ -656,7 +656,8 @@ int lull_wait_for_interrupt(void);
 /** # Seeing */
 
 /** Writes one line for each live task, oldest first: its name, its state, what it waits on and for
- * how long. A NULL `log` means the run's own. Never waits. */
+ * how long. Then names the unreturned failures of scopes, and who holds each wanted mutex. A NULL
+ * `log` means the run's own. Never waits. */
 int lull_dump(lull_log_fn *log, void *arg);
 
 /** Totals over every thread of the run. */

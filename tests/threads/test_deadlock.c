@@ -44,7 +44,8 @@ static void test_e2_a_cycle_across_threads_is_reported_with_its_tasks(void)
     for (int i = 0; i < 10; i++) {
         test_log_clear();
         CHECK_STATUS(run_on_workers(i % 2, hosts_a_dinner, NULL), LULL_DEADLOCK);
-        CHECK_EQUAL(test_log_count("diner"), DINERS);
+        CHECK_EQUAL(test_log_count("'diner': waiting for a mutex"), DINERS);
+        CHECK_EQUAL(test_log_count("'diner': holds the mutex"), DINERS);
     }
 }
 
