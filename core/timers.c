@@ -4,12 +4,13 @@
 
 enum {
     CROWD = 2048,
-    PATIENCE = 16, /* a slot that is renewed gets room for so many crowds */
+    PATIENCE = 16, /* a heavy slot gains weight with each so many crowds */
+    BATCHES = 16,  /* how many collections file one crowd of the backlog */
     FAR_LEVEL = 5, /* from here up, a slot spans a second or more */
-    RESERVE = 21,  /* spare rows that only a renewed slot may take */
+    HALF_A_SECOND = 1 << 29,
+    RESERVE = 21, /* spare rows that only a heavy slot may take */
     LONG_LIST = 64,
-    LISTS_AT_ONCE = 8,
-    HUGE_LISTS_AT_ONCE = 2 /* more would be a long pause */
+    LISTS_AT_ONCE = 8
 };
 
 static int64_t deadline_of(const lull__link *link)
@@ -22,6 +23,7 @@ void lull__timers_init(lull__timers *timers, int64_t now)
     memset(timers, 0, offsetof(lull__timers, finer) + (size_t)LULL__LEVELS * LULL__DIGITS);
     timers->base = now;
     timers->crowd = CROWD;
+    lull__list_init(&timers->backlog);
 }
 
 /* A stable sort: split at the middle of the range of deadlines, which halves at every depth. */
@@ -60,15 +62,12 @@ static int64_t slot_start(const lull__timers *timers, unsigned slot)
     return (int64_t)((above | slot % LULL__DIGITS) << shift);
 }
 
-/* Files a list of alarms again: in the spare `row`, or if that is 0 by their deadlines. */
-static void refile(lull__timers *timers, lull__link *list, unsigned row)
+static void refile(lull__timers *timers, lull__link *list)
 {
     for (lull__link *link = list->next, *next; link != list; link = next) {
         next = link->next;
-        int64_t deadline = deadline_of(link);
-        unsigned index = row ? row * LULL__DIGITS + lull__timers_digit(deadline, timers->level[row])
-                             : lull__timers_slot(timers, deadline);
-        lull__timers_file(timers, index, (lull__alarm *)link);
+        lull__timers_file(timers, lull__timers_leaf(timers, deadline_of(link)),
+                          (lull__alarm *)link);
     }
     lull__list_init(list);
 }
@@ -106,42 +105,51 @@ static bool in_use(const lull__timers *timers, unsigned index)
     return timers->occupied[index / LULL__DIGITS] >> (index % LULL__DIGITS) & 1;
 }
 
-/* Where a new alarm with this deadline would go. */
-static unsigned finest_slot(const lull__timers *timers, int64_t deadline)
-{
-    unsigned index = lull__timers_slot(timers, deadline);
-    while (timers->finer[index])
-        index = lull__timers_descend(timers, index, deadline);
-    return index;
-}
-
 void lull__timers_refund(lull__timers *timers, int64_t deadline)
 {
-    unsigned index = finest_slot(timers, deadline);
+    unsigned index = lull__timers_leaf(timers, deadline);
     if (in_use(timers, index) && timers->slots[index].room / PATIENCE < timers->crowd)
         timers->slots[index].room += LULL__REMOVALS_PER_REFUND;
 }
 
-void lull__timers_relieve(lull__timers *timers, unsigned index)
+static unsigned level_of(const lull__timers *timers, unsigned index)
 {
-    lull__timer_slot *slot = &timers->slots[index];
-    unsigned own = index / LULL__DIGITS, level = own < LULL__LEVELS ? own : timers->level[own];
-    unsigned left = LULL__ROWS - LULL__LEVELS - timers->spares;
-    /* Far alarms are mostly moved or stopped before they are due, which a finer row slows. */
-    bool refine = level && (slot->renewed ? left > 0 : level < FAR_LEVEL && left > RESERVE);
-    slot->room = timers->crowd * PATIENCE;
-    slot->renewed = true;
-    if (!refine)
-        return;
+    unsigned row = index / LULL__DIGITS;
+    return row < LULL__LEVELS ? row : timers->level[row];
+}
+
+static unsigned rows_left(const lull__timers *timers)
+{
+    return LULL__ROWS - LULL__LEVELS - timers->spares;
+}
+
+/* Gives the slot a spare row. The caller must then file an alarm in it. */
+static void refine(lull__timers *timers, unsigned index)
+{
     unsigned row = LULL__LEVELS;
     while (timers->occupied[row])
         row++;
     timers->spares++;
     timers->finer[index] = (uint8_t)row;
     timers->parent[row] = (uint16_t)index;
-    timers->level[row] = (uint8_t)(level - 1);
+    timers->level[row] = (uint8_t)(level_of(timers, index) - 1);
     memset(&timers->finer[(size_t)row * LULL__DIGITS], 0, LULL__DIGITS);
-    refile(timers, &slot->alarms, row);
+}
+
+void lull__timers_relieve(lull__timers *timers, unsigned index)
+{
+    lull__timer_slot *slot = &timers->slots[index];
+    slot->room = timers->crowd * PATIENCE;
+    unsigned level = level_of(timers, index);
+    if (!level || slot->least == LULL__NEVER)
+        return; /* its deadlines are all one */
+    bool distant = level >= FAR_LEVEL && slot->least - timers->base > HALF_A_SECOND;
+    if (!distant && !slot->weight && rows_left(timers) > RESERVE) {
+        refine(timers, index);
+        refile(timers, &slot->alarms);
+    } else if (slot->weight < UINT8_MAX) {
+        slot->weight++;
+    }
 }
 
 /* Moves a spare row into the level that it stands for, which is empty. */
@@ -165,9 +173,58 @@ static void promote(lull__timers *timers, unsigned row)
     timers->spares--;
 }
 
+/* ---- The backlog ---- */
+
+static void put_off(lull__timers *timers, lull__timer_slot *slot)
+{
+    lull__list_splice(&timers->backlog, &slot->alarms);
+    timers->backlog_least = slot->least;
+}
+
+/* Newest first, and each to the front of its slot, which keeps equal deadlines in order. A batch
+ * ends early if it has had to split a slot. */
+static void file_backlog(lull__timers *timers, bool all)
+{
+    uint32_t spares = timers->spares;
+    for (int left = timers->crowd / BATCHES + 1; left && !lull__list_empty(&timers->backlog);) {
+        lull__link *link = timers->backlog.previous;
+        lull__list_remove(link);
+        lull__timers_add(timers, (lull__alarm *)link);
+        lull__link *head = link->next;
+        lull__list_remove(link);
+        lull__list_prepend(head, link);
+        if (!all)
+            left = timers->spares == spares ? left - 1 : 0;
+    }
+}
+
+/* Starts on a heavy slot whose time is near, if there is one. */
+static void look_ahead(lull__timers *timers)
+{
+    for (uint32_t levels = timers->levels; levels; levels &= levels - 1) {
+        unsigned index = lull__timers_first_leaf(timers, lull__lowest_bit(levels));
+        lull__timer_slot *slot = &timers->slots[index];
+        if (!slot->weight || lull__timers_call_time(slot) > timers->base)
+            continue;
+        slot->weight = 0;
+        if (rows_left(timers)) {
+            refine(timers, index);
+            put_off(timers, slot);
+            file_backlog(timers, false);
+            return;
+        }
+    }
+}
+
+static void drop_anchor(lull__timers *timers)
+{
+    if (timers->anchor.link.next)
+        lull__timers_remove(timers, &timers->anchor);
+}
+
 /* ---- Taking alarms out ---- */
 
-void lull__timers_collect(lull__timers *timers, int64_t now, lull__link *due)
+static void collect(lull__timers *timers, int64_t now, lull__link *due)
 {
     while (timers->levels) {
         unsigned level = lull__lowest_bit(timers->levels),
@@ -177,9 +234,15 @@ void lull__timers_collect(lull__timers *timers, int64_t now, lull__link *due)
             break;
         lull__timer_slot *slot = &timers->slots[index];
         lull__link *alarms = &slot->alarms;
-        if (LULL_UNLIKELY(slot->renewed || timers->crowd - slot->room > LONG_LIST) && level &&
+        if (LULL_UNLIKELY(slot->weight) && slot->least > now &&
+            lull__list_empty(&timers->backlog)) {
+            lull__timers_vacate(timers, index);
+            put_off(timers, slot);
+            continue;
+        }
+        if (LULL_UNLIKELY(slot->weight || timers->crowd - slot->room > LONG_LIST) && level &&
             !slot->warmed)
-            warm(timers, level, slot->renewed ? HUGE_LISTS_AT_ONCE : LISTS_AT_ONCE);
+            warm(timers, level, slot->weight || level >= FAR_LEVEL ? 1 : LISTS_AT_ONCE);
         lull__timers_vacate(timers, index);
         if (timers->overdue && !level)
             sort(alarms);
@@ -192,15 +255,30 @@ void lull__timers_collect(lull__timers *timers, int64_t now, lull__link *due)
             lull__list_splice(due, alarms);
         } else {
             timers->base = slot->least < now ? slot->least : now;
-            refile(timers, alarms, 0);
+            refile(timers, alarms);
         }
     }
     timers->overdue = false;
     timers->base = now;
 }
 
+void lull__timers_collect(lull__timers *timers, int64_t now, lull__link *due)
+{
+    drop_anchor(timers);
+    file_backlog(timers, now >= timers->backlog_least);
+    collect(timers, now, due);
+    if (lull__list_empty(&timers->backlog))
+        look_ahead(timers);
+    if (!lull__list_empty(&timers->backlog)) {
+        timers->anchor.deadline = now;
+        lull__timers_add(timers, &timers->anchor);
+    }
+}
+
 void lull__timers_drain(lull__timers *timers, lull__link *list)
 {
+    drop_anchor(timers);
+    lull__list_splice(list, &timers->backlog);
     for (unsigned row = 0; row < LULL__ROWS; row++) {
         for (uint64_t bits = timers->occupied[row]; bits; bits &= bits - 1)
             lull__list_splice(list,
@@ -219,11 +297,11 @@ static bool check_slot(const lull__timers *timers, unsigned index)
     if (!in_use(timers, index))
         return !finer;
     if (finer)
-        return lull__list_empty(alarms) && timers->occupied[finer] &&
+        return lull__list_empty(alarms) && !slot->weight && timers->occupied[finer] &&
                timers->parent[finer] == index;
     for (const lull__link *link = alarms->next; link != alarms; link = link->next) {
         int64_t deadline = deadline_of(link);
-        if (link->next->previous != link || finest_slot(timers, deadline) != index ||
+        if (link->next->previous != link || lull__timers_leaf(timers, deadline) != index ||
             deadline < slot->least || (deadline < timers->base && !timers->overdue))
             return false;
     }
@@ -243,5 +321,9 @@ bool lull__timers_check(const lull__timers *timers)
             if (!check_slot(timers, row * LULL__DIGITS + digit))
                 return false;
     }
+    for (const lull__link *link = timers->backlog.next; link != &timers->backlog; link = link->next)
+        if (!timers->anchor.link.next || deadline_of(link) < timers->backlog_least ||
+            timers->backlog_least <= timers->base)
+            return false;
     return levels == timers->levels && spares == timers->spares;
 }

@@ -7,6 +7,9 @@
  *
  * Moving a million alarms down at once would be a long pause. So a slot that becomes crowded gets a
  * spare row of slots for the next digit, which later takes the place of the level below as it is.
+ * A far slot does not, since its alarms are mostly moved or stopped before they are due, and a
+ * finer row slows that. It grows heavy instead, and asks for a collection ahead of its time. That
+ * puts its alarms in the backlog, and each collection then files a few of them.
  */
 #ifndef LULL_CORE_TIMERS_H
 #define LULL_CORE_TIMERS_H
@@ -21,15 +24,16 @@ enum {
     LULL__DIGITS = 64,
     LULL__LEVELS = 11,
     LULL__REMOVALS_PER_REFUND = 32,
-    LULL__ROWS = 128 /* one for each level, then the spares */
+    LULL__NOTICE_BITS = 27, /* 134 ms */
+    LULL__ROWS = 128        /* one for each level, then the spares */
 };
 
 typedef struct lull__timer_slot {
     lull__link alarms;
-    int64_t least; /* no deadline among them is earlier */
-    int32_t room;  /* how many more may be added before it is crowded, roughly */
-    bool renewed;  /* it has run out of room before */
-    bool warmed;   /* its alarms have been fetched into the cache */
+    int64_t least;  /* no deadline among them is earlier */
+    int32_t room;   /* how many more may be added before it is crowded, roughly */
+    uint8_t weight; /* how often it has run out of room; it is heavy if that is not 0 */
+    bool warmed;    /* its alarms have been fetched into the cache */
 } lull__timer_slot;
 
 typedef struct lull__timers {
@@ -37,8 +41,11 @@ typedef struct lull__timers {
     uint32_t levels; /* a bit for each level in use */
     uint32_t spares; /* how many spare rows are in use */
     uint32_t removals;
-    int32_t crowd; /* the `room` of a new slot; a test may lower it */
-    bool overdue;  /* some deadline is earlier than `base`, so that slot needs sorting */
+    int32_t crowd;      /* the `room` of a new slot; a test may lower it */
+    bool overdue;       /* some deadline is earlier than `base`, so that slot needs sorting */
+    lull__link backlog; /* older than any alarm in a slot that has the same deadline */
+    int64_t backlog_least;
+    lull__alarm anchor; /* due at `base` while there is a backlog; it is never handed out */
     uint64_t occupied[LULL__ROWS]; /* a bit for each slot in use; the others hold garbage */
     uint16_t parent[LULL__ROWS];   /* the slot that a spare row refines */
     uint8_t level[LULL__ROWS];     /* the digit that it stands for */
@@ -93,26 +100,47 @@ static inline unsigned lull__timers_first_in(const lull__timers *timers, unsigne
     return row * LULL__DIGITS + lull__lowest_bit(timers->occupied[row]);
 }
 
-/* No deadline is earlier. It is exact unless alarms were removed; collecting at that time then
- * finds nothing and moves it on. */
+/* The earliest slot of a level that is in use, and has no finer row. */
+static inline unsigned lull__timers_first_leaf(const lull__timers *timers, unsigned level)
+{
+    unsigned index = lull__timers_first_in(timers, level);
+    while (LULL_UNLIKELY(timers->finer[index]))
+        index = lull__timers_first_in(timers, timers->finer[index]);
+    return index;
+}
+
+/* The heavier the slot, the longer before its first deadline it needs a collection. */
+static inline int64_t lull__timers_call_time(const lull__timer_slot *slot)
+{
+    return slot->least - ((int64_t)slot->weight << LULL__NOTICE_BITS);
+}
+
+/* When to collect next; no deadline is earlier. It is exact unless alarms were removed or a slot is
+ * heavy. Collecting at that time may then find nothing, but a few such collections move it on. */
 static inline int64_t lull__timers_earliest(const lull__timers *timers)
 {
     if (!timers->levels)
         return LULL__NEVER;
-    unsigned index = lull__timers_first_in(timers, lull__lowest_bit(timers->levels));
-    while (LULL_UNLIKELY(timers->finer[index]))
-        index = lull__timers_first_in(timers, timers->finer[index]);
-    return timers->slots[index].least;
+    unsigned index = lull__timers_first_leaf(timers, lull__lowest_bit(timers->levels));
+    return lull__timers_call_time(&timers->slots[index]);
 }
 
-LULL_INLINE void lull__timers_file(lull__timers *timers, unsigned index, lull__alarm *alarm)
+/* Where a new alarm with this deadline would go. */
+static inline unsigned lull__timers_leaf(const lull__timers *timers, int64_t deadline)
 {
-    int64_t deadline = alarm->deadline;
+    unsigned index = lull__timers_slot(timers, deadline);
     if (LULL_UNLIKELY(timers->spares)) {
         do
             index = lull__timers_descend(timers, index, deadline);
         while (LULL_UNLIKELY(timers->finer[index]));
     }
+    return index;
+}
+
+/* `index` is the alarm's leaf. */
+LULL_INLINE void lull__timers_file(lull__timers *timers, unsigned index, lull__alarm *alarm)
+{
+    int64_t deadline = alarm->deadline;
     lull__timer_slot *slot = &timers->slots[index];
     unsigned row = index / LULL__DIGITS;
     uint64_t bit = UINT64_C(1) << (index % LULL__DIGITS);
@@ -120,8 +148,7 @@ LULL_INLINE void lull__timers_file(lull__timers *timers, unsigned index, lull__a
         timers->occupied[row] |= bit;
         if (LULL_LIKELY(row < LULL__LEVELS))
             timers->levels |= 1U << row;
-        *slot =
-            (lull__timer_slot){{&alarm->link, &alarm->link}, deadline, timers->crowd, false, false};
+        *slot = (lull__timer_slot){{&alarm->link, &alarm->link}, deadline, timers->crowd, 0, false};
         alarm->link = (lull__link){&slot->alarms, &slot->alarms};
         return;
     }
@@ -134,7 +161,7 @@ LULL_INLINE void lull__timers_file(lull__timers *timers, unsigned index, lull__a
 static inline unsigned lull__timers_place(lull__timers *timers, int64_t deadline)
 {
     if (LULL_LIKELY(deadline >= timers->base))
-        return lull__timers_slot(timers, deadline);
+        return lull__timers_leaf(timers, deadline);
     timers->overdue = true;
     return lull__timers_slot(timers, timers->base);
 }
@@ -181,7 +208,10 @@ static inline void lull__timers_remove(lull__timers *timers, lull__alarm *alarm)
 static inline void lull__timers_move(lull__timers *timers, lull__alarm *alarm, int64_t deadline)
 {
     unsigned index = lull__timers_place(timers, deadline);
+    uint32_t spares = timers->spares;
     lull__timers_remove(timers, alarm);
+    if (LULL_UNLIKELY(timers->spares != spares)) /* its row may have gone */
+        index = lull__timers_leaf(timers, deadline);
     alarm->deadline = deadline;
     lull__timers_file(timers, index, alarm);
 }

@@ -273,7 +273,38 @@ static void test_t5_ending_with_a_timer_on_the_stack_stops_the_process(void)
     CHECK_CONTAINS(child.output, "timer");
 }
 
-TEST_MAIN(TEST_IN_VIRTUAL_RUN(test_t5_a_timer_fires_at_its_deadline),
+typedef struct ticket {
+    lull_timer timer;
+    int64_t deadline;
+} ticket;
+
+static const ticket *last_called;
+static int calls;
+
+static void checks_its_turn(void *arg)
+{
+    const ticket *own = arg;
+    CHECK_EQUAL(lull_now().ns, own->deadline);
+    CHECK(!last_called || last_called->deadline < own->deadline || last_called < own);
+    last_called = own;
+    calls++;
+}
+
+/* So many share a slot that the wheel asks for rounds ahead of their time. */
+static void test_o3_a_crowd_of_far_timers_fires_on_time_and_in_order(void)
+{
+    static ticket tickets[8000];
+    for (size_t i = 0; i < COUNT_OF(tickets); i++) {
+        ticket *own = &tickets[i];
+        own->deadline = HOUR + LULL_MS(test_random_below(500));
+        CHECK_OK(lull_timer_start(&own->timer, at(own->deadline), checks_its_turn, own));
+    }
+    CHECK_OK(lull_sleep(2 * HOUR));
+    CHECK_EQUAL(calls, COUNT_OF(tickets));
+}
+
+TEST_MAIN(TEST_IN_VIRTUAL_RUN(test_o3_a_crowd_of_far_timers_fires_on_time_and_in_order),
+          TEST_IN_VIRTUAL_RUN(test_t5_a_timer_fires_at_its_deadline),
           TEST_IN_REAL_RUN(test_t5_a_real_timer_is_never_early),
           TEST_IN_VIRTUAL_RUN(test_t5_starting_a_pending_timer_re_arms_it),
           TEST_IN_VIRTUAL_RUN(test_t5_re_arming_goes_behind_equal_deadlines),

@@ -74,7 +74,8 @@ static size_t advance(model *self, int64_t now)
         stop(self, self->sorted[0]);
     }
     CHECK(lull__list_empty(&due));
-    CHECK_AT_LEAST(lull__timers_earliest(&self->wheel), now + 1);
+    if (self->wheel.crowd > ALARMS * 100)
+        CHECK_AT_LEAST(lull__timers_earliest(&self->wheel), now + 1);
     return fired;
 }
 
@@ -137,51 +138,67 @@ static void take_a_step(model *self)
 }
 
 /* Follows the wheel's own advice until it is empty. Advice that finds nothing due is the price of
- * removals, and is bounded. */
+ * removals and of heavy slots, and is bounded. */
 static void run_out(model *self)
 {
-    for (int idle = 0; self->count > 0 && !test_failed(); CHECK_AT_MOST(idle, ALARMS)) {
+    for (int idle = 0; self->count > 0 && !test_failed();
+         CHECK_AT_MOST(idle, self->wheel.crowd > ALARMS ? ALARMS : ALARMS * LULL__LEVELS)) {
         int64_t earliest = lull__timers_earliest(&self->wheel);
         idle += advance(self, earliest > self->now ? earliest : self->now) == 0;
         check_agreement(self);
     }
 }
 
-/* Returns whether a spare row was ever in use. */
-static bool follow_histories(int32_t crowd)
+enum { SPARE_ROW = 1, BACKLOG = 2 };
+
+/* Returns which of the two were ever in use. */
+static int follow_histories(int32_t crowd)
 {
-    bool refined = false;
+    int used = 0;
     const int64_t starts[] = {0, (INT64_C(1) << 36) - 50, INT64_MAX - (INT64_C(1) << 30)};
-    const unsigned scales[] = {3, 7, 13, 30, 62};
+    const unsigned scales[] = {3, 7, 13, 30, 36, 62};
     int64_t steps = test_count("LULL_TEST_STEPS", test_under(TEST_ANY_TOOL) ? 500 : 4000);
     for (size_t i = 0; i < COUNT_OF(starts) * COUNT_OF(scales); i++) {
         model *self = model_new(starts[i % COUNT_OF(starts)], scales[i / COUNT_OF(starts)]);
         self->wheel.crowd = crowd;
         for (int64_t step = 0; step < steps && !test_failed(); step++) {
             take_a_step(self);
-            refined = refined || self->wheel.spares;
+            used |= (self->wheel.spares ? SPARE_ROW : 0) |
+                    (lull__list_empty(&self->wheel.backlog) ? 0 : BACKLOG);
             check_agreement(self);
         }
         run_out(self);
     }
-    return refined;
+    return used;
 }
 
 static void test_the_wheel_agrees_with_a_sorted_list(void)
 {
-    CHECK(!follow_histories(1000000));
+    CHECK_EQUAL(follow_histories(1000000), 0);
 }
 
 static void test_crowded_slots_keep_the_order(void)
 {
-    CHECK(follow_histories(1));
-    CHECK(follow_histories(9));
+    CHECK_EQUAL(follow_histories(1), SPARE_ROW | BACKLOG);
+    CHECK(follow_histories(9) & SPARE_ROW);
 }
 
 typedef struct numbered_alarm {
     lull__alarm alarm;
     size_t number; /* of its latest start */
 } numbered_alarm;
+
+static void check_sorted(const lull__link *due, size_t expected)
+{
+    size_t count = 1;
+    for (lull__link *link = due->next; link->next != due && !test_failed();
+         link = link->next, count++) {
+        const numbered_alarm *one = (numbered_alarm *)link, *next = (numbered_alarm *)link->next;
+        CHECK(one->alarm.deadline < next->alarm.deadline ||
+              (one->alarm.deadline == next->alarm.deadline && one->number < next->number));
+    }
+    CHECK_EQUAL(count, expected);
+}
 
 /* Too many for the model, so this checks that they come out sorted, and all of them. */
 static void test_more_crowds_than_spare_rows_keep_the_order(void)
@@ -201,39 +218,76 @@ static void test_more_crowds_than_spare_rows_keep_the_order(void)
             lull__timers_move(wheel, &one->alarm, deadline);
         }
     }
-    CHECK_EQUAL(wheel->spares, LULL__ROWS - LULL__LEVELS);
+    CHECK_AT_LEAST(wheel->spares, 64);
     CHECK(lull__timers_check(wheel));
 
     lull__link due;
     lull__list_init(&due);
     while (lull__timers_earliest(wheel) != LULL__NEVER)
         lull__timers_collect(wheel, wheel->base + random_span(24), &due);
-    size_t count = 1;
-    for (lull__link *link = due.next; link->next != &due && !test_failed();
-         link = link->next, count++) {
-        const numbered_alarm *one = (numbered_alarm *)link, *next = (numbered_alarm *)link->next;
-        CHECK(one->alarm.deadline < next->alarm.deadline ||
-              (one->alarm.deadline == next->alarm.deadline && one->number < next->number));
-    }
-    CHECK_EQUAL(count, COUNT_OF(alarms));
+    check_sorted(&due, COUNT_OF(alarms));
     CHECK(lull__timers_check(wheel));
 }
 
-static void test_small_crowds_leave_a_spare_row_for_a_huge_one(void)
+/* The alarms in slots of `least_level` and up, which have yet to be moved down. */
+static size_t count_coarse(const lull__timers *wheel, unsigned least_level)
 {
-    static lull__alarm small[10000], huge[2000];
+    size_t count = 0;
+    for (unsigned row = 0; row < LULL__ROWS; row++) {
+        uint64_t bits = wheel->occupied[row];
+        if (!bits || (row < LULL__LEVELS ? row : wheel->level[row]) < least_level)
+            continue;
+        for (; bits; bits &= bits - 1) {
+            const lull__link *head =
+                &wheel->slots[row * LULL__DIGITS + lull__lowest_bit(bits)].alarms;
+            for (const lull__link *link = head->next; link != head; link = link->next)
+                count++;
+        }
+    }
+    for (const lull__link *link = wheel->backlog.next; link != &wheel->backlog; link = link->next)
+        count++;
+    return count;
+}
+
+/* Follows the wheel's advice, and sees how many far alarms each collection moves down. */
+static void check_far_alarms_move_in_batches(int64_t first)
+{
+    static numbered_alarm alarms[3000];
     lull__timers *wheel = &model_new(0, 0)->wheel;
-    wheel->crowd = 30;
-    for (size_t i = 0; i < COUNT_OF(small); i++) {
-        small[i].deadline = LULL_US(300 * i);
-        lull__timers_add(wheel, &small[i]);
+    wheel->crowd = 160;
+    for (size_t i = 0; i < COUNT_OF(alarms); i++) {
+        alarms[i] = (numbered_alarm){.number = i};
+        alarms[i].alarm.deadline = first + LULL_MS(20 * test_random_below(100));
+        lull__timers_add(wheel, &alarms[i].alarm);
     }
-    for (size_t i = 0; i < COUNT_OF(huge); i++) {
-        huge[i].deadline = LULL_SECONDS(70) + LULL_MS(30 * i);
-        lull__timers_add(wheel, &huge[i]);
+    CHECK_EQUAL(wheel->spares, 0);
+    lull__link due;
+    lull__list_init(&due);
+    for (size_t left = COUNT_OF(alarms); wheel->levels && !test_failed();) {
+        int64_t time = lull__timers_earliest(wheel);
+        lull__timers_collect(wheel, time > wheel->base ? time : wheel->base, &due);
+        size_t before = left;
+        left = count_coarse(wheel, 5);
+        CHECK_AT_MOST(before - left, 2 * wheel->crowd);
     }
-    CHECK(wheel->finer[lull__timers_slot(wheel, huge[0].deadline)]);
-    CHECK(lull__timers_check(wheel));
+    check_sorted(&due, COUNT_OF(alarms));
+}
+
+static void test_a_heavy_slot_is_sorted_ahead_of_time_and_in_batches(void)
+{
+    check_far_alarms_move_in_batches(LULL_SECONDS(5));
+    check_far_alarms_move_in_batches(LULL_SECONDS(68));
+    check_far_alarms_move_in_batches(LULL_SECONDS(100000));
+}
+
+/* Any other answer would hide a deadlock (E2). */
+static void test_a_crowd_that_is_never_due_needs_no_collection(void)
+{
+    model *self = model_new(0, 0);
+    self->wheel.crowd = 1;
+    for (size_t i = 0; i < ALARMS; i++)
+        start(self, &self->alarms[i], LULL__NEVER);
+    CHECK_EQUAL(lull__timers_earliest(&self->wheel), LULL__NEVER);
 }
 
 static model *fill(void)
@@ -255,7 +309,12 @@ static void test_the_earliest_deadline_is_exact_if_nothing_was_removed(void)
 
 static void test_draining_gives_every_alarm_and_leaves_the_wheel_empty(void)
 {
-    model *self = fill();
+    model *self = model_new(0, 0);
+    self->wheel.crowd = 50;
+    for (size_t i = 0; i < ALARMS; i++)
+        start(self, &self->alarms[i], i % 2 ? LULL_SECONDS(5) : LULL_SECONDS(6) + random_span(60));
+    advance(self, lull__timers_earliest(&self->wheel));
+    CHECK(!lull__list_empty(&self->wheel.backlog));
     lull__link all;
     lull__list_init(&all);
     lull__timers_drain(&self->wheel, &all);
@@ -277,7 +336,8 @@ static void test_the_checker_sees_a_misfiled_alarm(void)
 
 TEST_MAIN(TEST(test_the_wheel_agrees_with_a_sorted_list), TEST(test_crowded_slots_keep_the_order),
           TEST(test_more_crowds_than_spare_rows_keep_the_order),
-          TEST(test_small_crowds_leave_a_spare_row_for_a_huge_one),
+          TEST(test_a_heavy_slot_is_sorted_ahead_of_time_and_in_batches),
+          TEST(test_a_crowd_that_is_never_due_needs_no_collection),
           TEST(test_the_earliest_deadline_is_exact_if_nothing_was_removed),
           TEST(test_draining_gives_every_alarm_and_leaves_the_wheel_empty),
           TEST(test_the_checker_sees_a_misfiled_alarm))
