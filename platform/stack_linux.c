@@ -18,6 +18,8 @@ enum { POPULATE_READ = 22, POPULATE_WRITE = 23, GUARD_INSTALL = 102, THIS_THREAD
 #define SYS_process_madvise 440
 #endif
 
+enum { LARGEST_PROTECTED = 8 * 1024 * 1024 };
+
 const int lull__stack_map_flags = MAP_NORESERVE | MAP_STACK;
 const int lull__discard_advice = MADV_DONTNEED;
 
@@ -72,12 +74,14 @@ static bool mark_guards_singly(const lull__stack *stacks, size_t count, size_t g
     return true;
 }
 
+/* A mark needs page tables, which make it the dearer guard for a lone stack such as main's. Huge
+ * stacks are all alone, and could run out of mappings. */
 int lull__guards_install(const lull__stack *stacks, size_t count, size_t guard)
 {
-    if (mark_guards_together(stacks, count, guard) || mark_guards_singly(stacks, count, guard))
+    if ((count > 1 || stacks->size > LARGEST_PROTECTED) &&
+        (mark_guards_together(stacks, count, guard) || mark_guards_singly(stacks, count, guard)))
         return LULL_OK;
-    /* On kernels this old MAP_STACK may still allow huge pages, which make a whole stack resident.
-     */
+    /* On old kernels MAP_STACK allows huge pages, which make a whole stack resident. */
     madvise(stacks->low - guard, count * (guard + stacks->size), MADV_NOHUGEPAGE);
     return lull__guards_protect(stacks, count, guard);
 }
