@@ -107,13 +107,6 @@ void lull__slots_refile(lull__worker *self, lull__slots *slots, lull__chunk *chu
         lull__trim_plan(self);
 }
 
-static void discard_whole_pages(char *start, size_t size)
-{
-    size_t page = lull__page_size(), lead = (page - (uintptr_t)start % page) % page;
-    if (size >= lead + page)
-        lull__pages_discard(start + lead, (size - lead) / page * page);
-}
-
 /* Returns false if another thread is trying a stale handle on one of the slots. */
 static bool discard(const lull__slots *slots, lull__chunk *chunk)
 {
@@ -124,7 +117,7 @@ static bool discard(const lull__slots *slots, lull__chunk *chunk)
         chunk->uses = uses > chunk->uses ? uses : chunk->uses;
     }
     if (sealed == chunk->count)
-        discard_whole_pages((char *)slot_at(slots, chunk, 0), chunk->count * slots->size);
+        lull__discard(slot_at(slots, chunk, 0), chunk->count * slots->size);
     lull__release(&lull__sealing);
     return sealed == chunk->count;
 }

@@ -116,10 +116,14 @@ static void regret(lull__stack_class *stacks, size_t count)
     stacks->allowance += count;
 }
 
+static size_t record_size(size_t count)
+{
+    return sizeof(lull__slab) + count * (sizeof(lull__task_stack) + sizeof(lull__stack));
+}
+
 static bool map_slab(lull__run *run, lull__stack_class *stacks, size_t count)
 {
-    lull__slab *slab = lull__allocate_zeroed(
-        run, sizeof *slab + count * (sizeof(lull__task_stack) + sizeof(lull__stack)));
+    lull__slab *slab = lull__allocate_zeroed(run, record_size(count));
     if (!slab)
         return false;
     slab->memory = (lull__stack *)(void *)&slab->stacks[count];
@@ -168,6 +172,7 @@ static void unmap_slab(lull__run *run, lull__stack_class *stacks, lull__slab *sl
             (all->slab_count - index) * sizeof(lull__slab *));
     all->slab_count--;
     lull__stacks_unmap(slab->memory, slab->count);
+    lull__discard(slab, record_size(slab->count)); /* malloc keeps what lies between two chunks */
     lull__free(run, slab);
 }
 

@@ -24,3 +24,10 @@ void lull__trim(lull__worker *self)
         lull__trim_plan(self);
     lull__release(&run->lock);
 }
+
+void lull__discard(void *start, size_t size)
+{
+    size_t page = lull__page_size(), lead = (page - (uintptr_t)start % page) % page;
+    if (size >= lead + page)
+        lull__pages_discard((char *)start + lead, (size - lead) / page * page);
+}

@@ -11,4 +11,7 @@ void lull__trim_plan(lull__worker *self);
 /* For the worker whose `trim_time` has come. */
 void lull__trim(lull__worker *self);
 
+/* lull__pages_discard, for the pages that lie wholly in this memory. */
+void lull__discard(void *start, size_t size);
+
 #endif
