@@ -9,6 +9,9 @@
 /* How the host learns that a step is needed. */
 typedef enum messenger { BY_ASKING, BY_DESCRIPTOR, BY_EVENT_BASE, BY_HOOK } messenger;
 
+/* What the thread behind the wake hook is to do when it next comes through `go`. */
+typedef enum order { NO_ORDER, WATCH, WITHDRAWN, STOP } order;
+
 typedef struct lull__host {
     messenger told_by;
 
@@ -18,8 +21,8 @@ typedef struct lull__host {
     /* With a hook, a thread waits on the backend from `go` until it gives `parked`. */
     lull__thread watcher;
     lull__gate go, parked;
-    lull__atomic hushed;
-    bool watching, stopping;
+    lull__atomic order, hushed;
+    bool watching;
 } lull__host;
 
 static bool has_work(const lull__worker *self)
@@ -44,7 +47,13 @@ static void watch(void *arg)
 {
     lull__run *run = arg;
     lull__host *host = run->host;
-    for (lull__gate_take(&host->go); !host->stopping; lull__gate_take(&host->go)) {
+    for (;;) {
+        lull__gate_take(&host->go);
+        int taken = lull__exchange(&host->order, NO_ORDER);
+        if (taken == STOP)
+            return;
+        if (taken == WITHDRAWN)
+            continue;
         bool needed = await_need(&run->home, host);
         lull__gate_give(&host->parked);
         if (needed)
@@ -64,10 +73,15 @@ static int start_watcher(lull__run *run, lull__host *host)
     return status;
 }
 
+static void give_order(lull__host *host, order given)
+{
+    if (lull__exchange(&host->order, given) == NO_ORDER)
+        lull__gate_give(&host->go);
+}
+
 static void stop_watcher(lull__host *host)
 {
-    host->stopping = true;
-    lull__gate_give(&host->go);
+    give_order(host, STOP);
     lull__thread_join(&host->watcher);
     lull__gate_close(&host->go);
     lull__gate_close(&host->parked);
@@ -78,10 +92,13 @@ void lull__host_hush(lull__worker *self)
     lull__host *host = self->run->host;
     if (!host->watching)
         return;
-    lull__exchange(&host->hushed, 1);
-    lull__backend_wake(self->backend);
-    lull__gate_take(&host->parked);
-    lull__store(&host->hushed, 0);
+    /* A thread that has yet to take its order may be in the hook, waiting for the host. */
+    if (!lull__replace(&host->order, WATCH, WITHDRAWN)) {
+        lull__exchange(&host->hushed, 1);
+        lull__backend_wake(self->backend);
+        lull__gate_take(&host->parked);
+        lull__store(&host->hushed, 0);
+    }
     host->watching = false;
     host->told = -1;
 }
@@ -113,7 +130,7 @@ void lull__host_tell(lull__worker *self)
     host->told = time;
     if (host->told_by == BY_HOOK) {
         host->watching = true;
-        lull__gate_give(&host->go);
+        give_order(host, WATCH);
         return;
     }
     int status = lull__backend_leave(self->backend, time);

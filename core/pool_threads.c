@@ -94,7 +94,7 @@ int lull__pool_open(lull__worker *self)
         if (!pool)
             return LULL_NO_MEMORY;
         memset(pool, 0, offsetof(lull__pool, timers));
-        lull__timers_init(&pool->timers, lull__now(self));
+        lull__timers_init(&pool->timers, lull__now(self), self->virtual_clock);
         int size = run->options.workers ? run->options.workers : lull__core_count();
         pool->unstarted.value = size < MOST_WORKERS ? size : MOST_WORKERS;
         pool->earliest.value = pool->kept_until.value = LULL__NEVER;

@@ -18,11 +18,12 @@ static int64_t deadline_of(const lull__link *link)
     return ((const lull__alarm *)link)->deadline;
 }
 
-void lull__timers_init(lull__timers *timers, int64_t now)
+void lull__timers_init(lull__timers *timers, int64_t now, bool unhurried)
 {
     memset(timers, 0, offsetof(lull__timers, finer) + (size_t)LULL__LEVELS * LULL__DIGITS);
     timers->base = now;
     timers->crowd = CROWD;
+    timers->unhurried = unhurried;
     lull__list_init(&timers->backlog);
 }
 
@@ -141,8 +142,9 @@ void lull__timers_relieve(lull__timers *timers, unsigned index)
     lull__timer_slot *slot = &timers->slots[index];
     slot->room = timers->crowd * PATIENCE;
     unsigned level = level_of(timers, index);
-    if (!level || slot->least == LULL__NEVER)
-        return; /* its deadlines are all one */
+    bool all_equal = !level || slot->least == LULL__NEVER;
+    if (all_equal || timers->unhurried)
+        return;
     bool distant = level >= FAR_LEVEL && slot->least - timers->base > HALF_A_SECOND;
     if (!distant && !slot->weight && rows_left(timers) > RESERVE) {
         refine(timers, index);
@@ -284,7 +286,7 @@ void lull__timers_drain(lull__timers *timers, lull__link *list)
             lull__list_splice(list,
                               &timers->slots[row * LULL__DIGITS + lull__lowest_bit(bits)].alarms);
     }
-    lull__timers_init(timers, timers->base);
+    lull__timers_init(timers, timers->base, timers->unhurried);
 }
 
 /* ---- Checking ---- */

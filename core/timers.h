@@ -41,8 +41,10 @@ typedef struct lull__timers {
     uint32_t levels; /* a bit for each level in use */
     uint32_t spares; /* how many spare rows are in use */
     uint32_t removals;
-    int32_t crowd;      /* the `room` of a new slot; a test may lower it */
-    bool overdue;       /* some deadline is earlier than `base`, so that slot needs sorting */
+    int32_t crowd; /* the `room` of a new slot; a test may lower it */
+    bool
+        unhurried; /* a pause makes nothing late, as on the virtual clock, so no slot grows heavy */
+    bool overdue;  /* some deadline is earlier than `base`, so that slot needs sorting */
     lull__link backlog; /* older than any alarm in a slot that has the same deadline */
     int64_t backlog_least;
     lull__alarm anchor; /* due at `base` while there is a backlog; it is never handed out */
@@ -53,7 +55,7 @@ typedef struct lull__timers {
     lull__timer_slot slots[LULL__ROWS * LULL__DIGITS];
 } lull__timers;
 
-void lull__timers_init(lull__timers *timers, int64_t now);
+void lull__timers_init(lull__timers *timers, int64_t now, bool unhurried);
 
 /* Appends every alarm with a deadline up to `now` to the list `due`: by deadline, and on equal
  * deadlines in the order added. `now` never decreases from one call to the next. */

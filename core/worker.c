@@ -69,7 +69,7 @@ int lull__worker_open(lull__run *run, lull__worker *worker)
         lull__free(run, worker->backend);
         return status;
     }
-    lull__timers_init(worker->timers, lull__now(worker));
+    lull__timers_init(worker->timers, lull__now(worker), worker->virtual_clock);
     return LULL_OK;
 }
 

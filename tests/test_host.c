@@ -240,6 +240,35 @@ static void test_h2_following_the_next_step_moves_the_virtual_clock_for_every_th
     }
 }
 
+/* On the real clock, so many would have the wheel ask for rounds ahead of their time. */
+static void test_t4_a_crowd_of_timers_brings_no_step_forward(void)
+{
+    static lull_timer timers[5000];
+    int calls = 0;
+    open_virtual();
+    for (size_t i = 0; i < COUNT_OF(timers); i++)
+        CHECK_OK(lull_timer_start(&timers[i], at(HOUR), callback_counts, &calls));
+    CHECK_EQUAL(lull_next_step().ns, HOUR);
+    CHECK_OK(lull_step(HOUR));
+    CHECK_EQUAL(calls, COUNT_OF(timers));
+    CHECK_OK(lull_close());
+}
+
+static void test_t4_nor_does_a_crowd_of_migrating_sleepers(void)
+{
+    SKIP_IF(test_under(TEST_ANY_TOOL), "it takes too many tasks");
+    open_virtual();
+    const lull_task_options options = {.parallel = true, .migrate = true};
+    for (int i = 0; i < 2500; i++)
+        CHECK_OK(lull_spawn_with(&options, NULL, sleeps_an_hour, NULL));
+    for (int i = 0; i < 30000 && lull_next_step().ns != HOUR; i++) {
+        CHECK_OK(lull_step(0));
+        test_thread_sleep(LULL_MS(1));
+    }
+    CHECK_EQUAL(lull_next_step().ns, HOUR);
+    CHECK_OK(lull_close());
+}
+
 static void test_only_epoll_and_kqueue_have_a_descriptor(void)
 {
     int descriptor = -1;
@@ -296,6 +325,34 @@ static void test_the_wake_hook_tells_when_the_virtual_clock_can_jump(void)
     CHECK_OK(lull_close());
 }
 
+static test_atomic host_is_busy;
+
+/* As a hook does that needs a lock which the host holds. */
+static void waits_for_the_host(void *calls)
+{
+    notes_the_call(calls);
+    int64_t end = test_clock() + LULL_SECONDS(20);
+    while (test_atomic_load(&host_is_busy) && CHECK(test_clock() < end))
+        test_thread_sleep(LULL_MS(1));
+}
+
+static void test_a_wake_hook_that_waits_holds_up_no_call_and_misses_no_step(void)
+{
+    test_atomic calls = {0};
+    test_atomic_store(&host_is_busy, 1);
+    open_run(&(lull_run_options){.wake_hook = waits_for_the_host, .wake_arg = &calls});
+    spawn(traces, "a");
+    CHECK(wait_for_hook(&calls, LULL_SECONDS(20)));
+    for (int i = 0; i < 3; i++) {
+        CHECK_OK(lull_step(0));
+        spawn(traces, "b");
+    }
+    test_atomic_store(&host_is_busy, 0);
+    CHECK(step_when_called(&calls, LULL_SECONDS(20)));
+    CHECK_TRACE("abbb");
+    CHECK_OK(lull_close());
+}
+
 static void test_the_wake_hook_is_silent_once_the_run_is_closed(void)
 {
     test_atomic calls = {0};
@@ -324,4 +381,7 @@ TEST_MAIN(TEST(test_h1_a_thread_has_one_run_from_open_to_close), TEST(test_h1_cl
           TEST(test_only_epoll_and_kqueue_have_a_descriptor), TEST(test_only_libevent_takes_a_base),
           TEST(test_the_wake_hook_tells_of_every_step_that_is_needed),
           TEST(test_the_wake_hook_tells_when_the_virtual_clock_can_jump),
+          TEST(test_t4_a_crowd_of_timers_brings_no_step_forward),
+          TEST(test_t4_nor_does_a_crowd_of_migrating_sleepers),
+          TEST(test_a_wake_hook_that_waits_holds_up_no_call_and_misses_no_step),
           TEST(test_the_wake_hook_is_silent_once_the_run_is_closed))
