@@ -95,7 +95,9 @@ static void describe(lull__object *object, void *arg)
     if (!lull__list_empty(&object->waiters) && mutex->owner) {
         const lull__task *first =
             LULL_CONTAINER(object->waiters.next, lull_case, lull__queue)->lull__waiter;
-        const lull__task *holder = mutex->holder->id == mutex->owner ? mutex->holder : NULL;
+        const lull__task *holder = mutex->holder;
+        if (!holder->object.in_use || holder->id != mutex->owner)
+            holder = NULL;
         lull__label label;
         lull__log_to(to->log, to->arg, "task '%s': %s the mutex that task '%s' waits for",
                      lull__name_text(holder ? holder->name : NULL, mutex->owner, &label),

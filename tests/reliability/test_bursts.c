@@ -3,6 +3,8 @@
 
 #include "core/lock.h"
 
+#include <string.h>
+
 #define MIB (INT64_C(1024) * 1024)
 
 /* A trim comes every 40 ms, and the second gives memory back. */
@@ -129,6 +131,45 @@ CASE_IN_RUN(test_a_worker_tries_stale_handles_while_their_memory_comes_and_goes,
     CHECK_STATUS(join(prober), LULL_CANCELLED);
 }
 
+static lull_event holders_are_gone;
+
+static int locks(void *mutex)
+{
+    return lull_mutex_lock(*(lull_mutex *)mutex);
+}
+
+static int locks_later(void *mutex)
+{
+    CHECK_OK(lull_event_wait(holders_are_gone));
+    return locks(mutex);
+}
+
+static void counts_ended_holders(const char *line, void *count)
+{
+    *(int *)count += strstr(line, "ended without unlocking") != NULL;
+}
+
+/* Part of a record may have turned to zeros, and the rest not. */
+static void test_a_dump_knows_that_a_holder_whose_record_has_gone_has_ended(void)
+{
+    SKIP_IF(test_under(TEST_ANY_TOOL), "it takes too many tasks");
+    static lull_mutex mutexes[3000];
+    holders_are_gone = new_event();
+    for (size_t i = 0; i < COUNT_OF(mutexes); i++) {
+        CHECK_OK(lull_mutex_new(&mutexes[i]));
+        CHECK_OK(lull_spawn_with(&(lull_task_options){.stack_size = 4096}, NULL, locks_later,
+                                 &mutexes[i]));
+    }
+    for (size_t i = 0; i < COUNT_OF(mutexes); i++)
+        CHECK_OK(lull_spawn(NULL, locks, &mutexes[i]));
+    CHECK_OK(lull_sleep(2 * TWO_TRIMS));
+    CHECK_OK(lull_event_set(holders_are_gone));
+    CHECK_OK(lull_yield());
+    int ended = 0;
+    CHECK_OK(lull_dump(counts_ended_holders, &ended));
+    CHECK_EQUAL(ended, COUNT_OF(mutexes));
+}
+
 /* ---- Sealed locks ---- */
 
 static lull__lock sealed;
@@ -158,4 +199,5 @@ TEST_MAIN(TEST_IN_REAL_RUN(test_s2_the_records_of_a_burst_go_back),
           TEST_IN_REAL_RUN(test_t3_trimming_stops_after_a_burst),
           TEST_IN_REAL_RUN(test_a_handle_stays_stale_when_its_memory_has_gone_and_come_again),
           TEST(test_a_worker_tries_stale_handles_while_their_memory_comes_and_goes),
+          TEST_IN_REAL_RUN(test_a_dump_knows_that_a_holder_whose_record_has_gone_has_ended),
           TEST(test_a_sealed_lock_is_taken_only_once_the_sealing_is_over))
