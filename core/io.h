@@ -16,4 +16,8 @@ void lull__socket_finished(lull__worker *self, lull__watch *watch, int what);
  * delivered, so this may use any worker's backend. Abandoned tasks (C6) may still be enrolled. */
 void lull__sockets_close(lull__run *run);
 
+/* Before that, gives the process its handlers back from tasks abandoned in lull_wait_for_interrupt.
+ */
+void lull__interrupts_close(lull__run *run);
+
 #endif

@@ -86,6 +86,7 @@ static lull__run *run_new(const lull_run_options *options)
     lull__list_init(&run->tasks);
     lull__list_init(&run->failed_groups);
     lull__list_init(&run->remotes);
+    lull__list_init(&run->vigils);
     lull__list_init(&run->calls);
     run->outside.run = run;
     run->outside.direct = &run->outside;
@@ -144,6 +145,7 @@ int lull__run_finish(lull__run *run)
     lull__worker_leave(&run->home);
     for (lull__worker *worker = &run->home; worker; worker = worker->next)
         lull__deliver(worker, lull__take_messages(worker));
+    lull__interrupts_close(run);
     lull__sockets_close(run);
 
     int result = run->failure || !run->main ? run->failure : run->main->value.result;

@@ -29,7 +29,7 @@ struct lull__run {
     bool ended; /* nothing more may be spawned */
     int failure;
     int64_t closing_id, closing_time, closing_real_time; /* as of the start of E1 */
-    lull__link remotes;
+    lull__link remotes, vigils;
     lull__atomic remotes_shut;
     lull__slots slots[LULL__KINDS];
     lull__stacks stacks;

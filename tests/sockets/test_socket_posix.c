@@ -241,6 +241,29 @@ static void test_a_signal_to_a_forked_child_is_the_childs_own(void)
     CHECK_STATUS(result_of(waiter), LULL_CANCELLED);
 }
 
+static int ignores_cancellation_and_waits_for_an_interrupt(void *once)
+{
+    for (int i = 0; i < 1100; i++)
+        lull_yield();
+    return lull_shield(waits_for_interrupts, once);
+}
+
+static int leaves_a_stubborn_waiter(void *once)
+{
+    CHECK_OK(lull_spawn(NULL, ignores_cancellation_and_waits_for_an_interrupt, once));
+    return LULL_OK;
+}
+
+static void test_c6_an_abandoned_waiter_gives_the_signals_back(void)
+{
+    int descriptors = test_descriptor_count();
+    install_host_handler(SIGTERM);
+    CHECK_STATUS(test_run_real(leaves_a_stubborn_waiter, &(int){1}), LULL_STUCK);
+    CHECK_EQUAL(raise(SIGTERM), 0);
+    CHECK_EQUAL(host_signals, 1);
+    CHECK_EQUAL(test_descriptor_count(), descriptors);
+}
+
 TEST_MAIN(TEST_IN_REAL_RUN(test_no_socket_survives_an_exec),
           TEST_IN_REAL_RUN(test_the_system_error_is_errno),
           TEST_IN_REAL_RUN(test_a_pipe_may_be_borrowed_but_not_adopted),
@@ -251,4 +274,5 @@ TEST_MAIN(TEST_IN_REAL_RUN(test_no_socket_survives_an_exec),
           TEST_IN_REAL_RUN(test_a_signal_wakes_every_waiter_once_and_then_the_handler_returns),
           TEST_IN_REAL_RUN(test_c4_a_signal_that_was_taken_outranks_cancellation),
           TEST_IN_REAL_RUN(test_e2_waiting_for_a_signal_is_no_deadlock),
-          TEST_IN_REAL_RUN(test_a_signal_to_a_forked_child_is_the_childs_own))
+          TEST_IN_REAL_RUN(test_a_signal_to_a_forked_child_is_the_childs_own),
+          TEST(test_c6_an_abandoned_waiter_gives_the_signals_back))
