@@ -227,12 +227,18 @@ int lull_socket_close(lull_socket socket)
     lull__socket *record = lull__object_lock(self, socket.lull__id);
     if (!record)
         return LULL_CLOSED;
+    /* The caller may go on to bind the same port, or to close a descriptor that was borrowed. The
+     * owner must let go of that first, or it would let go of the next one with that number. */
+    bool forwarded = record->owner && record->owner != self;
+    if (forwarded && !self->current && record->native.role == LULL__ROLE_BORROWED) {
+        lull__object_unlock(&record->object);
+        return LULL_NOT_IN_TASK;
+    }
     begin_closing(record);
     lull__complete_all(self, &record->object.waiters, LULL_CLOSED, (lull__value){0});
     lull__complete_all(self, &record->writers, LULL_CLOSED, (lull__value){0});
 
-    /* The caller may go on to bind the same port, or to close a descriptor that was borrowed. */
-    lull__task *waiter = record->owner && record->owner != self ? self->current : NULL;
+    lull__task *waiter = forwarded ? self->current : NULL;
     lull_case clause = lull__case(&closing, socket.lull__id, NULL);
     if (waiter) {
         lull__wait_begin(waiter->worker, waiter, &closing, LULL__FIRM);

@@ -642,7 +642,9 @@ int lull_socket_peer_address(lull_socket socket, lull_address *address);
 int lull_socket_descriptor(lull_socket socket, lull_descriptor *descriptor);
 
 /** Closes the socket; its waiters get `LULL_CLOSED`. It cannot be interrupted, and a callback may
- * call it. A task may wait briefly in it, until another worker has let go. */
+ * call it. A task may wait briefly in it, until another worker has let go. Closing a borrowed
+ * descriptor that first waited on another thread needs that wait, so there a callback or the host
+ * gets `LULL_NOT_IN_TASK`. */
 int lull_socket_close(lull_socket socket);
 
 /** The system's own code (errno, or a Windows error) for the last socket call of this task, or of

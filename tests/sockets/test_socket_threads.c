@@ -201,11 +201,42 @@ static void test_e2_a_forwarded_wait_is_no_deadlock_and_hides_none(void)
     CHECK_TRACE("r");
 }
 
+static int waits_until_ready(void *socket)
+{
+    return lull_socket_wait(*(lull_socket *)socket, LULL_READABLE, NULL);
+}
+
+static void fails_to_close(void *socket)
+{
+    CHECK_STATUS(lull_socket_close(*(lull_socket *)socket), LULL_NOT_IN_TASK);
+    test_trace('c');
+}
+
+/* It would go on to close the descriptor, whose number the other thread's backend still has. */
+static void test_h1_a_callback_cannot_close_what_another_thread_has_borrowed(void)
+{
+    lull_descriptor descriptor;
+    lull_socket borrowed;
+    lull_timer timer = {0};
+    CHECK_OK(lull_socket_descriptor(udp_on("127.0.0.1"), &descriptor));
+    CHECK_OK(lull_socket_borrow(&borrowed, descriptor));
+    lull_task waiter = spawned(&parallel, waits_until_ready, &borrowed);
+    CHECK_OK(lull_sleep(1)); /* the virtual clock moves once it waits */
+    CHECK_OK(lull_timer_start(&timer, lull_now(), fails_to_close, &borrowed));
+    CHECK_OK(lull_yield());
+    CHECK_TRACE("c");
+    CHECK_OK(lull_socket_close(borrowed));
+    int result = 0;
+    CHECK_OK(lull_join(waiter, &result));
+    CHECK_STATUS(result, LULL_CLOSED);
+}
+
 TEST_MAIN(TEST_IN_REAL_RUN(test_p4_an_accepted_socket_is_served_while_its_acceptor_is_blocked),
           TEST_IN_REAL_RUN(test_p4_waits_are_forwarded_to_the_thread_that_waited_first),
           TEST(test_p3_migrating_tasks_lose_no_wake_up),
           TEST_IN_REAL_RUN(test_readers_on_several_threads_share_every_byte),
           TEST_IN_REAL_RUN(test_a_close_races_with_calls_on_other_threads),
           TEST_IN_REAL_RUN(test_a_port_is_free_once_another_thread_has_closed_it),
+          TEST_IN_VIRTUAL_RUN(test_h1_a_callback_cannot_close_what_another_thread_has_borrowed),
           TEST(test_e1_a_run_ends_while_workers_wait_on_sockets),
           TEST(test_e2_a_forwarded_wait_is_no_deadlock_and_hides_none))
