@@ -46,6 +46,8 @@ void lull__group_leave(lull__worker *self, lull__task *task, bool unseen)
             blame(self, group, task);
         else if (unseen || group->keep_going)
             lull__log_failure(self->run, task, result);
+        else
+            task->group = NULL; /* its failure is for the holder of its handle, like any other's */
     }
     if (group->waiter && lull__list_empty(&group->members))
         lull__wake(self, group->waiter, LULL_OK);

@@ -212,6 +212,30 @@ static void test_bad_arguments_are_refused(void)
     CHECK_OK(lull_scope(is_misused, NULL));
 }
 
+static int fails_regardless(void *number)
+{
+    lull_sleep(LULL_FOREVER);
+    return -as_number(number);
+}
+
+static int adds_two_failures(lull_group *group, void *handles)
+{
+    static errand first = {10, -1, false};
+    lull_task *tasks = handles;
+    CHECK_OK(lull_group_spawn_with(group, place, &tasks[0], runs_errand, &first));
+    return lull_group_spawn_with(group, place, &tasks[1], fails_regardless, as_pointer(2));
+}
+
+CASE_EVERYWHERE(test_e1_a_failure_that_the_scope_did_not_return_is_logged_on_detaching)
+{
+    lull_task tasks[2];
+    CHECK_EQUAL(lull_scope(adds_two_failures, tasks), -1);
+    CHECK_OK(lull_detach(tasks[0]));
+    CHECK_TEXT(test_log(), "");
+    CHECK_OK(lull_detach(tasks[1]));
+    CHECK_EQUAL(test_log_count("failed with -2"), 1);
+}
+
 TEST_MAIN(TEST(test_c5_a_scope_waits_for_every_member),
           TEST(test_the_first_failure_cancels_the_rest),
           TEST(test_a_members_cancellation_is_no_failure_but_its_timeout_is),
@@ -222,4 +246,5 @@ TEST_MAIN(TEST(test_c5_a_scope_waits_for_every_member),
           TEST(test_a_failure_reaches_through_nested_scopes),
           TEST(test_members_add_members_after_the_body_has_returned),
           TEST(test_a_members_handle_outlives_the_scope),
+          TEST(test_e1_a_failure_that_the_scope_did_not_return_is_logged_on_detaching),
           TEST_IN_VIRTUAL_RUN(test_bad_arguments_are_refused))
