@@ -265,10 +265,14 @@ void lull__remotes_shut(lull__run *run)
     }
 }
 
-void lull__remotes_close(lull__run *run)
+void lull__remotes_hang_up(lull__run *run)
 {
     while (!lull__list_empty(&run->calls))
         answer(LULL_CONTAINER(run->calls.next, call, link), LULL_CLOSED);
+}
+
+void lull__remotes_close(lull__run *run)
+{
     for (lull__link *link = run->remotes.next, *next; link != &run->remotes; link = next) {
         next = link->next;
         lull_remote *remote = LULL_CONTAINER(link, lull_remote, link);

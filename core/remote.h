@@ -7,7 +7,10 @@
 /* Has every remote return LULL_CLOSED from now on. What they accepted is in the run's mail. */
 void lull__remotes_shut(lull__run *run);
 
-/* Lets go of the remotes, once that mail is delivered, and fails the calls of abandoned tasks. */
+/* Fails the lull_remote_calls whose tasks are abandoned. An offloaded job may be waiting in one. */
+void lull__remotes_hang_up(lull__run *run);
+
+/* Lets go of the remotes, once that mail is delivered. */
 void lull__remotes_close(lull__run *run);
 
 #endif

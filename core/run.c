@@ -141,6 +141,7 @@ int lull__run_finish(lull__run *run)
 {
     lull__run_to_end(&run->home);
     lull__pool_stop(run);
+    lull__remotes_hang_up(run);
     lull__offload_close(run);
     lull__worker_leave(&run->home);
     for (lull__worker *worker = &run->home; worker; worker = worker->next)

@@ -370,6 +370,60 @@ static void test_c6_no_way_of_ignoring_it_hangs_the_run(void)
         test_thread_join(threads[i]);
 }
 
+typedef struct callback_case {
+    lull_remote *remote;
+    test_atomic called;
+    int status;
+} callback_case;
+
+static int is_called_and_never_returns(void *arg)
+{
+    test_atomic_store(&((callback_case *)arg)->called, 1);
+    while (sleeps_forever(NULL) != LULL_OK)
+        continue;
+    return LULL_OK;
+}
+
+static int calls_back(void *arg)
+{
+    callback_case *plan = arg;
+    plan->status = lull_remote_call(plan->remote, is_called_and_never_returns, plan, NULL);
+    return LULL_OK;
+}
+
+static int offloads_the_call(void *arg)
+{
+    return lull_offload(calls_back, arg, NULL);
+}
+
+static int offloads_as_a_mule(void *arg)
+{
+    lull_time previous = lull_deadline_push(at(0));
+    ignore(TOLD, LULL_TIMED_OUT);
+    int status = lull_shield(offloads_the_call, arg);
+    lull_deadline_pop(previous);
+    return status;
+}
+
+static int leaves_a_job_in_a_call(void *arg)
+{
+    callback_case *plan = arg;
+    CHECK_OK(lull_remote_new(&plan->remote));
+    spawn(offloads_as_a_mule, plan);
+    while (!test_atomic_load(&plan->called))
+        CHECK_OK(lull_sleep(LULL_MS(1)));
+    return LULL_OK;
+}
+
+/* The end of the run waits for the job, so it must answer the call first. */
+static void test_c6_a_job_that_called_an_abandoned_task_is_let_go(void)
+{
+    callback_case plan = {0};
+    CHECK_STATUS(test_run_real(leaves_a_job_in_a_call, &plan), LULL_STUCK);
+    CHECK_STATUS(plan.status, LULL_CLOSED);
+    lull_remote_free(plan.remote);
+}
+
 TEST_MAIN(TEST_IN_VIRTUAL_RUN(test_c6_an_ignored_cancellation_is_logged_once_and_sleeps_then_last),
           TEST_IN_VIRTUAL_RUN(test_c6_so_is_an_ignored_deadline_and_the_next_one_works_as_usual),
           TEST_IN_VIRTUAL_RUN(test_c6_a_task_that_ignores_a_deadline_can_still_be_cancelled),
@@ -383,4 +437,5 @@ TEST_MAIN(TEST_IN_VIRTUAL_RUN(test_c6_an_ignored_cancellation_is_logged_once_and
           TEST(test_c6_nor_is_honest_work_that_passes_between_tasks),
           TEST(test_c6_workers_stop_though_abandoned_tasks_are_on_offer),
           TEST(test_c6_an_abandoned_task_keeps_its_stack),
+          TEST(test_c6_a_job_that_called_an_abandoned_task_is_let_go),
           TEST(test_c6_no_way_of_ignoring_it_hangs_the_run))
