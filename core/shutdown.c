@@ -158,13 +158,28 @@ bool lull__only_stubborn_remain(lull__worker *self)
     return some && only;
 }
 
+/* A look may visit every task, so with many it is not taken after every round. */
+typedef struct watchdog {
+    int64_t rounds_off, rests_until;
+} watchdog;
+
+enum { VISITS_PER_ROUND = 64 };
+
 /* A task that spins keeps the virtual clock still, so either clock may run out. */
-static bool out_of_patience(lull__worker *self)
+static bool out_of_patience(lull__worker *self, watchdog *dog)
 {
     lull__run *run = self->run;
-    return (lull__now(self) - run->closing_time >= PATIENCE ||
-            lull__clock() - run->closing_real_time >= PATIENCE) &&
-           lull__only_stubborn_remain(self);
+    int64_t now = lull__clock();
+    if (lull__now(self) - run->closing_time < PATIENCE && now - run->closing_real_time < PATIENCE)
+        return false;
+    if (dog->rounds_off-- > 0 && now < dog->rests_until)
+        return false;
+    if (lull__only_stubborn_remain(self))
+        return true;
+    lull__acquire(self, &run->lock);
+    *dog = (watchdog){run->live / VISITS_PER_ROUND, lull__clock() + WATCH_PERIOD};
+    lull__release(&run->lock);
+    return false;
 }
 
 /* ---- The end ---- */
@@ -200,12 +215,12 @@ static void abandon(lull__worker *self)
 void lull__run_to_end(lull__worker *self)
 {
     lull__run *run = self->run;
-    for (;;) {
+    for (watchdog dog = {0};;) {
         lull__round(self);
         if (lull__load(&run->draining) && over(self))
             return;
         bool watching = lull__load(&run->stubborn) && lull__load(&run->closing);
-        if (watching && out_of_patience(self)) {
+        if (watching && out_of_patience(self, &dog)) {
             abandon(self);
             return;
         }
