@@ -229,6 +229,8 @@ class AgainstAsyncio(RunnerTest):
             main_of("result main\ntimeout 2\nawait main\nend\nawait main"),
             main_of("spawn vain\nawait vain") + "task vain\ntimeout 1\nawait vain\nend\nend\n",
             main_of("spawn vain\nawait vain") + "task vain\nawait vain\nend\n",
+            main_of("print a\u2028end\x85b\x0cc\xa0"),
+            main_of("spawn a#2\nspawn a\nspawn a") + "task a#2\nyield\nend\ntask a\nyield\nend\n",
             main_of("cancel main\nprint on\nyield"),
             main_of("yield\nspawn main\nresult main\nreturn 2147483647"),
             main_of("repeat 0\nprint never\nend\nsleep -1000000000000\nsleep 1000\nprint late"),
