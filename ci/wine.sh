@@ -3,7 +3,8 @@
 
 # start_wine NAME: boots a headless Wine of that target's own, and sets $runner.
 start_wine() {
-    need_packages wine wine64
+    # Without the preloader, about one start in 5,000 finds an address that Wine needs taken.
+    need_packages wine wine64 wine64-preloader
     export WINEPREFIX=$cache/wine/$1 WINEARCH=win64 WINEDEBUG=-all
     # With its debugger enabled, Wine may report success for a program that crashed.
     export WINEDLLOVERRIDES='mscoree=;mshtml=;winemenubuilder.exe=d;winedbg.exe=d'
