@@ -240,7 +240,8 @@ typedef struct lull_local {
 } lull_local;
 
 /** Sets the calling task's value for `key`, and destroys a different one that it replaces. The rest
- * are destroyed, newest first, before the task is seen to end. Never waits, but needs a task. */
+ * are destroyed, newest first, before the task is seen to end. Never waits, but needs a task. Both
+ * calls search the task's keys in turn, so a task should have few. */
 int lull_local_set(const lull_local *key, void *value);
 
 /** The calling task's value for `key`, or NULL. Children inherit none. Never waits. */
