@@ -19,7 +19,8 @@ set(LULL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,und
 function(lull_configure target)
   set_target_properties(${target} PROPERTIES C_STANDARD 11 C_STANDARD_REQUIRED ON)
   if(MSVC)
-    set(warnings /W3 $<$<BOOL:${LULL_WERROR}>:/WX>)
+    # 5287 objects to arithmetic on constants of two enums, which is how C names its numbers.
+    set(warnings /W3 /wd5287 $<$<BOOL:${LULL_WERROR}>:/WX>)
     target_compile_definitions(${target} PRIVATE _CRT_SECURE_NO_WARNINGS)
   else()
     set(warnings -Wall -Wextra -Wshadow $<$<BOOL:${LULL_WERROR}>:-Werror>)

@@ -160,7 +160,8 @@ typedef void lull_log_fn(const char *line, void *arg);
 
 /** Where a run gets its memory, stacks apart. Any thread of the run, or that uses a remote, may
  * call both functions, until the run has ended and its remotes are freed. The run may give
- * the system back unused pages in a block that it still holds, as with `madvise`. */
+ * the system back unused pages in a block that it still holds, as with `madvise`; on Windows that
+ * also unlocks them. */
 typedef struct lull_allocator {
     void *(*allocate)(size_t size, void *arg); /* aligned as by malloc; NULL on failure */
     void (*release)(void *memory, void *arg);  /* never given NULL */
