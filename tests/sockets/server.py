@@ -44,6 +44,12 @@ class ServerCase(unittest.TestCase):
 
     def stop(self, number: int = signal.SIGINT) -> None:
         self.process.send_signal(number)
+        # TSan defers signals, and now and then drops one without calling its handler.
+        if "thread" in os.environ.get("SANITIZE", ""):
+            try:
+                self.process.wait(5)
+            except subprocess.TimeoutExpired:
+                self.process.send_signal(number)
         self.assertEqual(self.process.wait(PATIENCE), 0, self.complaints())
 
     def finish(self) -> None:
