@@ -41,10 +41,9 @@ typedef struct lull__timers {
     uint32_t levels; /* a bit for each level in use */
     uint32_t spares; /* how many spare rows are in use */
     uint32_t removals;
-    int32_t crowd; /* the `room` of a new slot; a test may lower it */
-    bool
-        unhurried; /* a pause makes nothing late, as on the virtual clock, so no slot grows heavy */
-    bool overdue;  /* some deadline is earlier than `base`, so that slot needs sorting */
+    int32_t crowd;      /* the `room` of a new slot; a test may lower it */
+    bool unhurried;     /* on the virtual clock, where no pause matters, crowds stay whole */
+    bool overdue;       /* some deadline is earlier than `base`, so that slot needs sorting */
     lull__link backlog; /* older than any alarm in a slot that has the same deadline */
     int64_t backlog_least;
     lull__alarm anchor; /* due at `base` while there is a backlog; it is never handed out */
